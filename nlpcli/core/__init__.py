@@ -1,0 +1,1 @@
+"""What everything else stands on: errors, events, limits, threads and compiled loops."""

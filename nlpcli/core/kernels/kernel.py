@@ -1,0 +1,85 @@
+"""The decorators, and the call from Python into machine code."""
+
+import os
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# An argument's type: `int`, `float`, `bool`, (dtype, dimensions), or (named tuple class, its fields' types).
+ArgumentType: TypeAlias = Any
+
+# Functions that kernels may call, each with its compiled stand-in if it has one.
+CALLEES: dict[Callable[..., Any], Callable[[], Any] | None] = {}
+
+_CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+_loading = threading.Lock()
+
+
+class Kernel(Generic[Arguments, Result]):
+    """A function that is compiled, on first use, for each combination of argument types."""
+
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        self.uncompiled = function
+        self.__doc__ = function.__doc__
+        self._compiled: dict[tuple[ArgumentType, ...], Callable[..., Result]] = {}
+
+    def __call__(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
+        words: list[Any] = []
+        signature = tuple([_flatten(argument, words) for argument in arguments])
+        compiled = self._compiled.get(signature) or self._load(signature)
+        return compiled(*(arguments if _CHECK_BOUNDS else words))
+
+    def _load(self, signature: tuple[ArgumentType, ...]) -> Callable[..., Result]:
+        with _loading:
+            if signature not in self._compiled:
+                if _CHECK_BOUNDS:
+                    from nlpcli.core.kernels.compiler import with_bounds_checks
+
+                    self._compiled[signature] = with_bounds_checks(self.uncompiled)
+                else:
+                    from nlpcli.core.kernels.cache import machine_code
+
+                    self._compiled[signature] = machine_code(self.uncompiled, signature)
+        return self._compiled[signature]
+
+
+def _flatten(argument: Any, words: list[Any]) -> ArgumentType:
+    """Add an argument to `words` as C takes it, an array as its address and shape, and give its type."""
+    if isinstance(argument, np.ndarray):
+        if not argument.flags.c_contiguous:
+            raise TypeError("kernels take C-contiguous arrays")
+        words.append(argument.ctypes.data)
+        words.extend(argument.shape)
+        return argument.dtype, argument.ndim
+    if isinstance(argument, tuple):
+        return type(argument), tuple([_flatten(field, words) for field in argument])
+    scalar = argument.item() if isinstance(argument, np.generic) else argument
+    words.append(scalar)
+    return type(scalar)
+
+
+def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
+    """Mark a loop to be compiled. Call it with positional arguments only."""
+    return Kernel(function)
+
+
+def inline(function: Function) -> Function:
+    """Mark a function that kernels may call. It stays an ordinary function for everyone else."""
+    CALLEES[function] = None
+    return function
+
+
+def primitive(compiled_form: Callable[[], Any]) -> Callable[[Function], Function]:
+    """Mark a function that kernels run in another form: `compiled_form()` gives its numba overload."""
+
+    def mark(function: Function) -> Function:
+        CALLEES[function] = compiled_form
+        return function
+
+    return mark

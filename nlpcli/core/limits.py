@@ -1,0 +1,30 @@
+"""Stated limits, and the refusal of work that cannot fit in memory."""
+
+import os
+from pathlib import Path
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import byte_size
+
+MAX_LINE_CHARACTERS = 1 << 26
+MAX_THREADS = 256
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def memory_size() -> int | None:
+    """The bytes of memory that this process may use, where the system tells."""
+    if not hasattr(os, "sysconf"):
+        return None
+    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else ""
+    return min(physical, int(limit)) if limit.isdigit() else physical
+
+
+def require_memory(needed: int, what: str, remedy: str) -> None:
+    available = memory_size()
+    if available is not None and needed > available:
+        raise NlpcliError(
+            f"{what} needs about {byte_size(needed)} of memory, "
+            f"and this machine has {byte_size(available)}; {remedy}"
+        )

@@ -1,0 +1,1 @@
+"""Reading and writing files: text, our own file format, and named corpora."""

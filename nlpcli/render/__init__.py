@@ -1,0 +1,1 @@
+"""How things look, shared by the commands and the full-screen app."""

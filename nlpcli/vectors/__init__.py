@@ -1,0 +1,1 @@
+"""Word meaning: co-occurrence, PPMI, word2vec and WordNet."""
