@@ -1,0 +1,118 @@
+"""Where input comes from: a file, perhaps compressed, standard input, or a named corpus."""
+
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TypeAlias, cast
+
+from nlpcli.core.errors import NlpcliError
+
+BLOCK_BYTES = 1 << 20
+CORPUS_PREFIX = "corpus:"
+
+_DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A stream of bytes with a name for messages. With neither `path` nor `data`, it is standard input."""
+
+    name: str
+    path: Path | None = None
+    data: bytes | None = None
+    suffix: str = ""  # the extension under any compression, in lower case
+    task: str | None = None  # what a corpus is meant for
+
+    @property
+    def is_stdin(self) -> bool:
+        return self.path is None and self.data is None
+
+    @property
+    def size(self) -> int | None:
+        """How many bytes will come, if that is known without reading them."""
+        if self.data is not None:
+            return len(self.data)
+        if self.path is None or self.path.suffix.lower() in _DECOMPRESSORS or not self.path.is_file():
+            return None
+        return self.path.stat().st_size
+
+    def open(self) -> AbstractContextManager[io.BufferedIOBase]:
+        if self.data is not None:
+            return io.BytesIO(self.data)
+        if self.path is None:
+            return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
+        if library := _DECOMPRESSORS.get(self.path.suffix.lower()):
+            return cast(io.BufferedIOBase, import_module(library).open(self.path, "rb"))
+        return self.path.open("rb")
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        """The bytes as they arrive: a pipe's are handed on without waiting for a full block."""
+        import lzma
+
+        may_stall = self.path is None or not self.path.is_file()
+        try:
+            with self.open() as stream:
+                read = stream.read1 if may_stall else stream.read
+                while block := read(size):
+                    yield block
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            cause = getattr(error, "strerror", None) or f"it is damaged or not what its name says ({error})"
+            raise NlpcliError(f"{self.name}: cannot be read: {cause}") from error
+
+    def held(self) -> "Source":
+        """The same input in a form that can be read twice, or by another process."""
+        if self.data is not None or (self.path is not None and self.path.is_file()):
+            return self
+        return Source(self.name, data=b"".join(self.blocks()), suffix=self.suffix, task=self.task)
+
+
+Input: TypeAlias = str | os.PathLike[str] | Source
+
+
+def find_source(name: Input) -> Source:
+    """The source that a path, `-` or `corpus:NAME` stands for. A missing one is reported now."""
+    if isinstance(name, Source):
+        return name
+    if name == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise NlpcliError(
+                "expected text on standard input, but it is a terminal; name a file or pipe text in"
+            )
+        return Source("standard input")
+    if isinstance(name, str) and name.startswith(CORPUS_PREFIX):
+        from nlpcli.files.corpora import find_corpus
+
+        return find_corpus(name).source()
+    path = Path(name)
+    require_file(path)
+    inner = path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
+    return Source(str(name), path, suffix=inner.suffix.lower())
+
+
+def find_sources(names: Iterable[Input]) -> list[Source]:
+    """The sources for a command's `FILE...`, where none means standard input."""
+    return [find_source(name) for name in list(names) or ["-"]]
+
+
+def text_source(text: str, name: str = "the text") -> Source:
+    return Source(name, data=text.encode("utf-8", "surrogateescape"))
+
+
+def require_file(path: Path) -> None:
+    if path.is_dir():
+        raise NlpcliError(f"{path}: is a directory; name a file in it")
+    if not path.exists():
+        raise NlpcliError(f"{path}: no such file")
+
+
+def names_of(sources: list[Source]) -> str:
+    """How a message refers to all of a command's input."""
+    if len(sources) > 3:
+        return f"{sources[0].name} and {len(sources) - 1} more files"
+    return ", ".join(source.name for source in sources)

@@ -1,0 +1,52 @@
+"""One pass over a corpus: which tokens it has, how often, and the corpus itself as compact ids."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import count
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints, id_type
+from nlpcli.tokenizers.splitting import Splitter, pattern
+
+# Characters that may join a neighbour to make what a reader sees as one.
+_JOINING = r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=CR}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]"
+
+
+class TokenIndex:
+    """Numbers tokens as they first appear. `Vocabulary.from_index` then decides which to keep."""
+
+    def __init__(self, splitter: Splitter) -> None:
+        self.splitter = splitter
+        self.counts: Ints = np.zeros(0, np.int64)
+        self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+
+    @property
+    def tokens(self) -> list[str]:
+        return list(self._numbers)
+
+    def add(self, text: str) -> Ints:
+        """Count a piece of text that ends between tokens, and give its tokens' numbers."""
+        numbers = self._code_point_numbers(text) if self.splitter.unit == "char" else None
+        if numbers is None:
+            numbers = self._number(self.splitter.split(text))
+        counts = np.bincount(numbers, minlength=len(self._numbers))
+        counts[: len(self.counts)] += self.counts
+        self.counts = counts
+        return numbers.astype(id_type(len(self._numbers)))
+
+    def _number(self, tokens: Iterable[str]) -> Ints:
+        return np.fromiter(map(self._numbers.__getitem__, tokens), np.int32)
+
+    def _code_point_numbers(self, text: str) -> Ints | None:
+        """The numbers at numpy's speed, where each code point is a character of its own."""
+        text = self.splitter.fold(text)
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        present = np.bincount(codes)
+        characters = "".join(map(chr, np.flatnonzero(present)))
+        if not characters.isascii() and pattern(_JOINING).search(characters):
+            return None
+        in_order = sorted(characters, key=text.find)
+        table = np.zeros(len(present), np.int32)
+        table[list(map(ord, in_order))] = self._number(in_order)
+        return table[codes]

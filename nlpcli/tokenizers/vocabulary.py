@@ -1,0 +1,73 @@
+"""The tokenizer for characters and words: a list of known tokens, with `<UNK>` for all others."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from itertools import repeat
+from typing import Self
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints, id_type
+from nlpcli.files.container import Stored, pack_strings
+from nlpcli.tokenizers.base import LINE_END, UNKNOWN, Tokenizer
+from nlpcli.tokenizers.indexing import TokenIndex
+from nlpcli.tokenizers.spacing import WordJoiner
+from nlpcli.tokenizers.splitting import Splitter
+
+KIND = "vocabulary"
+RESERVED = (UNKNOWN, LINE_END)
+
+_FEW_CHARACTERS = 2000
+
+
+class Vocabulary(Tokenizer):
+    unknown_id: int = RESERVED.index(UNKNOWN)
+    line_end_id = RESERVED.index(LINE_END)
+
+    def __init__(self, splitter: Splitter, tokens: Iterable[str]) -> None:
+        self.splitter = splitter
+        self.tokens = list(dict.fromkeys([*RESERVED, *tokens]))
+        self.ids = {token: token_id for token_id, token in enumerate(self.tokens)}
+        self.size = len(self.tokens)
+        self.unit = "character" if splitter.unit == "char" else "word"
+
+    @classmethod
+    def from_index(cls, index: TokenIndex, min_count: int = 1, max_size: int | None = None) -> Self:
+        """The commonest tokens, ties going to the earlier. `max_size` counts the two reserved ones."""
+        tokens = index.tokens
+        commonest = np.argsort(-index.counts, kind="stable")[: np.count_nonzero(index.counts >= min_count)]
+        kept = [token for token in map(tokens.__getitem__, commonest.tolist()) if token not in RESERVED]
+        return cls(index.splitter, kept[: None if max_size is None else max(max_size - len(RESERVED), 0)])
+
+    def ids_of(self, tokens: Iterable[str]) -> Ints:
+        return np.fromiter(map(self.ids.get, tokens, repeat(self.unknown_id)), id_type(self.size))
+
+    def encode(self, text: str) -> Ints:
+        if len(text) < _FEW_CHARACTERS:
+            return self.ids_of(self.splitter.split(text))
+        index = TokenIndex(self.splitter)
+        numbers = index.add(text)
+        return self.ids_of(index.tokens)[numbers]
+
+    def pieces(self, text: str) -> list[str]:
+        return self.splitter.split(text)
+
+    def token(self, token_id: int) -> str:
+        return self.tokens[token_id]
+
+    def decoder(self, after: str = "") -> Callable[[int], str]:
+        if self.splitter.unit == "char":
+            return self.token
+        joiner = WordJoiner(after, attach_punctuation=self.splitter.unit == "word")
+        return lambda token_id: joiner.add(self.tokens[token_id])
+
+    def to_stored(self) -> Stored:
+        header = {"settings": dataclasses.asdict(self.splitter)}
+        return Stored(KIND, header, {"tokens": pack_strings(self.tokens)})
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        tokens = stored.strings("tokens")
+        vocabulary = cls(stored.settings("settings", Splitter), tokens)
+        stored.require(vocabulary.tokens == tokens, "its vocabulary repeats a token or lacks a reserved one")
+        return vocabulary
