@@ -1,0 +1,86 @@
+"""Arguments and options that mean the same in every command, and help that ends in examples."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nlpcli.cli.output import QUIET
+from nlpcli.core.limits import MAX_THREADS
+
+# Existence is checked where the file is opened, so that the Python API gives the same messages.
+PATH = click.Path(path_type=Path, readable=False)
+INPUT = click.Path(allow_dash=True, readable=False)
+COUNT = click.IntRange(1, 2**53)
+
+
+class Number(click.FloatRange):
+    """A range of floats that refuses `nan` and `inf`."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
+
+POSITIVE = Number(0, min_open=True)
+
+
+def examples(*lines: str) -> str:
+    """A command's `epilog`."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)
+
+
+def at_most_one(**given: object) -> None:
+    """Refuse options that contradict each other: `at_most_one(epochs=epochs, steps=steps)`."""
+    names = [
+        f"--{name.replace('_', '-')}"
+        for name, value in given.items()
+        if value is not None and value is not False
+    ]
+    if len(names) > 1:
+        raise click.UsageError(f"{' and '.join(names)} cannot be used together; choose one.")
+
+
+def _check_encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError) as error:
+        raise click.BadParameter(f"{name} is not a text encoding; try utf-8, cp1252 or utf-16.") from error
+    return name
+
+
+def _note_quiet(context: click.Context, parameter: click.Parameter, is_quiet: bool) -> None:
+    context.meta[QUIET] = is_quiet
+
+
+files = click.argument("files", metavar="[FILE...]", nargs=-1, type=INPUT)
+encoding = click.option(
+    "--encoding",
+    default="utf-8-sig",
+    metavar="NAME",
+    callback=_check_encoding,
+    help="Encoding of the input.  [default: UTF-8]",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
+quiet = click.option(
+    "-q", "--quiet", is_flag=True, expose_value=False, callback=_note_quiet, help="No messages or progress."
+)
+threads = click.option(
+    "--threads", type=click.IntRange(1, MAX_THREADS), metavar="N", help="[default: one for each core]"
+)
+tui = click.option("--tui", is_flag=True, help="Watch it full screen.")
+
+
+def seed(default: int | None = 0) -> Any:
+    return click.option(
+        "--seed",
+        type=click.IntRange(0, 2**63 - 1),
+        default=default,
+        metavar="N",
+        help=f"Random seed.  [default: {'a fresh one' if default is None else default}]",
+    )
