@@ -1,0 +1,44 @@
+"""Loading and saving vectors: our own file, or the format that the extension names."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from nlpcli.files.atomic import check_output, replacing
+from nlpcli.files.container import check_stored_output, load_stored, looks_like_ours
+from nlpcli.files.sources import Source, find_source
+from nlpcli.vectors.space import KIND, Vectors
+
+TEXT_SUFFIXES = (".txt", ".vec")
+BINARY_SUFFIX = ".bin"
+
+
+def load_vectors(path: str | os.PathLike[str], with_counts: bool = False) -> Vectors:
+    """Read our own file, word2vec's text or binary, or GloVe's. Only `explain` needs the counts."""
+    path = Path(path)
+    source = find_source(path)
+    if path.is_file() and (looks_like_ours(path) or path.suffix == ".safetensors"):
+        return Vectors.from_stored(load_stored(path, KIND))
+    from nlpcli.vectors.importing import read_binary, read_text
+
+    return read_binary(source) if source.suffix == BINARY_SUFFIX else read_text(source)
+
+
+def save_vectors(vectors: Vectors, path: str | os.PathLike[str]) -> None:
+    path = Path(path)
+    check_vectors_output(path)
+    if not is_export(path):
+        vectors.to_stored().save(path)
+        return
+    from nlpcli.vectors.exporting import word2vec_bytes
+
+    with replacing(path) as file:
+        file.writelines(word2vec_bytes(vectors, str(path), binary=path.suffix.lower() == BINARY_SUFFIX))
+
+
+def check_vectors_output(path: Path, inputs: Iterable[Source | Path] = ()) -> None:
+    (check_output if is_export(path) else check_stored_output)(path, inputs)
+
+
+def is_export(path: Path) -> bool:
+    return path.suffix.lower() in (*TEXT_SUFFIXES, BINARY_SUFFIX)

@@ -1,0 +1,147 @@
+import gzip
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import listening
+from nlpcli.vectors import Vectors, load_vectors, save_vectors
+from nlpcli.vectors.counts import Counts
+from nlpcli.vectors.sparse import SparseRows
+
+ODD_WORDS = [
+    "5",
+    "#",
+    "no\u00a0break",
+    "e\u0301",
+    "é",
+    "a\u2028b",
+    "\x85",
+    "[/]",
+    "🦉",
+    "nan",
+    "\ufeffx",
+    "\x1c",
+]
+
+
+def some_vectors(words, dim=3):
+    scales = 10.0 ** np.arange(-8, dim - 8)
+    return Vectors(words, (np.random.default_rng(0).normal(size=(len(words), dim)) * scales).astype("f4"))
+
+
+def loaded(tmp_path, data, name="v.txt"):
+    (tmp_path / name).write_bytes(data)
+    return load_vectors(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["v.safetensors", "v.txt", "v.vec", "v.bin", "v"])
+@pytest.mark.parametrize("dim", [1, 12])
+def test_odd_words_and_every_bit_survive(tmp_path, name, dim):
+    vectors = some_vectors(ODD_WORDS, dim)
+    save_vectors(vectors, tmp_path / name)
+    again = load_vectors(tmp_path / name)
+    assert again.words == ODD_WORDS
+    assert again.rows.tobytes() == vectors.rows.tobytes()
+
+
+@given(st.lists(st.text(max_size=4), min_size=1, max_size=4, unique=True), st.sampled_from([".txt", ".bin"]))
+def test_an_export_reads_back_or_is_refused(tmp_path_factory, words, suffix):
+    path = tmp_path_factory.mktemp("export") / f"v{suffix}"
+    if all(word and not set(word) & set(" \t\n\r\v\f") for word in words):
+        save_vectors(some_vectors(words), path)
+        assert load_vectors(path).words == words
+    else:
+        with pytest.raises(NlpcliError, match="cannot hold"):
+            save_vectors(some_vectors(words), path)
+        assert not list(path.parent.iterdir())
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"2 2\ncat 1 2\ndog -3 4e-1\n",
+        b"2 2\ncat 1 2 \ndog -3 0.4 \n",
+        b"\xef\xbb\xbf2 2\r\ncat 1 2\r\n\r\ndog -3 0.4",
+        b"cat 1 2\ndog -3 0.4\n",
+        b"cat\t1\t2\ndog\t-3\t0.4\n",
+    ],
+)
+def test_text_as_other_tools_write_it(tmp_path, data):
+    for vectors in loaded(tmp_path, data), loaded(tmp_path, gzip.compress(data), "v.txt.gz"):
+        assert vectors.words == ["cat", "dog"]
+        np.testing.assert_allclose(vectors.rows, [[1, 2], [-3, 0.4]])
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_binary_with_and_without_line_feeds(tmp_path, end):
+    data = b"2 2\ncat " + struct.pack("<2f", 1, 2) + end + b"dog " + struct.pack("<2f", 3, 4) + end
+    vectors = loaded(tmp_path, data, "v.bin")
+    assert (vectors.words, vectors.rows.tolist()) == (["cat", "dog"], [[1, 2], [3, 4]])
+
+
+def test_a_word_with_spaces_is_all_before_the_vector(tmp_path):
+    assert loaded(tmp_path, b"ice cream 1 2\n. . . 3 4\n7 5 6\n").words == ["ice cream", ". . .", "7"]
+
+
+def test_the_first_of_two_equal_words_is_kept_and_that_is_said(tmp_path):
+    notices = []
+    with listening(notices.append):
+        vectors = loaded(tmp_path, b"a 1 2\nb 3 4\na 5 6\n")
+    assert vectors.rows.tolist() == [[1, 2], [3, 4]]
+    assert 'line 3: repeats "a"' in notices[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("v.txt", b"2 2\na 1 2\nb 1\n", "line 3: ends in 1 number, but the vectors have 2"),
+        ("v.txt", b"a 1 2\n\nb 1 2 3\n", "line 3: ends in 3 numbers"),
+        ("v.txt", b"a 1 2\nb 1 x\n", "line 2: ends in 0 numbers"),
+        ("v.txt", b"a 1 2\nb 1 nan\n", "line 2: has a number that is not finite"),
+        ("v.txt", b"a 1 2\nb 1 1e99\n", "line 2: has a number that is not finite"),
+        ("v.txt", b"a 1 2\n\xe9 1 2\n", "line 2: the word is not UTF-8"),
+        ("v.txt", b"3 2\na 1 2\n", "line 1: promises 3 words, but 1 follow"),
+        ("v.txt", b"0 2\n", "holds no words"),
+        ("v.txt", b"", "is empty"),
+        ("v.txt", b"Once upon a time\n", "line 1: not a word and its numbers"),
+        ("v.bin", b"99999999999 2\na 12345678", "cut short in word 2"),
+        ("v.bin", b"1 2\na 0.12345 0.12345\n", "if it is text, name it .txt"),
+        ("v.bin", b"\xba\x16\x4f\x2f\x0c\0\0\0", "not word2vec's binary format"),
+    ],
+)
+def test_a_bad_file_names_the_place(tmp_path, name, data, message):
+    with pytest.raises(NlpcliError, match=message):
+        loaded(tmp_path, data, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("rows.columns", [0, 2, 1]),
+        ("rows.starts", [0, 4, 3]),
+        ("rows.starts", [2, 1, 3]),
+        ("rows.values", [1, np.nan, 1]),
+        ("counts.cells.values", [0, 0, 0]),
+        ("words", list(b"a\xffa\xff")),
+    ],
+)
+def test_a_damaged_file_of_ours_is_refused(tmp_path, name, values):
+    rows = SparseRows.from_dense(np.array([[1.0, 2], [2, 0]]))
+    stored = Vectors(["a", "b"], rows, counts=Counts(rows)).to_stored()
+    stored.save(tmp_path / "v")
+    assert load_vectors(tmp_path / "v", with_counts=True).counts.total == 5
+    stored.arrays[name] = np.array(values, stored.arrays[name].dtype)
+    stored.save(tmp_path / "v")
+    with pytest.raises(NlpcliError, match="damaged"):
+        load_vectors(tmp_path / "v", with_counts=True)
+
+
+def test_embedding_rows_fold_case_and_mark_what_is_missing():
+    vectors = Vectors(["the", "Paris", "lonely"], np.array([[1, 2], [3, 4], [0, 0]], "f4"))
+    rows, found = vectors.embedding_rows(["The", "<UNK>", "paris", "lonely"])
+    assert (rows.tolist(), found.tolist()) == ([[1, 2], [0, 0], [3, 4], [0, 0]], [True, False, True, False])
+    assert rows.dtype == np.float32
