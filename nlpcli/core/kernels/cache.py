@@ -60,8 +60,9 @@ def _fingerprint(function: Callable[..., Any], signature: tuple[ArgumentType, ..
 
 def _ingredients(function: Any, seen: set[object]) -> Iterator[bytes]:
     seen.add(function)
-    yield _source(function.__code__.co_filename)
+    yield _source(function.__code__.co_filename) + function.__qualname__.encode()
     used = [function.__globals__.get(name) for name in function.__code__.co_names]
+    used += [cell.cell_contents for cell in function.__closure__ or ()]
     for value in [*used, CALLEES.get(function)]:
         if isinstance(value, FunctionType) and value not in seen:
             yield from _ingredients(value, seen)

@@ -1,5 +1,6 @@
 """The decorators, and the call from Python into machine code."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable
@@ -34,6 +35,15 @@ class Kernel(Generic[Arguments, Result]):
         signature = tuple([_flatten(argument, words) for argument in arguments])
         compiled = self._compiled.get(signature) or self._load(signature)
         return compiled(*(arguments if _CHECK_BOUNDS else words))
+
+    def stepper(self, *arguments: Any) -> Callable[[int], Result]:
+        """The kernel as a function of its last argument, an int, for a loop that calls it very often."""
+        words: list[Any] = []
+        signature = (*[_flatten(argument, words) for argument in arguments], int)
+        compiled = self._compiled.get(signature) or self._load(signature)
+        step = functools.partial(compiled, *(arguments if _CHECK_BOUNDS else words))
+        vars(step)["arguments"] = arguments  # their addresses are good only while they live
+        return step
 
     def _load(self, signature: tuple[ArgumentType, ...]) -> Callable[..., Result]:
         with _loading:
