@@ -118,15 +118,16 @@ def pack_strings(strings: Iterable[str]) -> Array:
     return np.frombuffer(_STRING_END.join([*map(str.encode, strings), b""]), np.uint8)
 
 
-def load_stored(path: Path, *kinds: str) -> Stored:
-    """Open one of our files, which must be of one of `kinds` if any are given."""
+def load_stored(path: Path, *kinds: str, leave_out: str | None = None) -> Stored:
+    """Open a file of ours, of one of `kinds` if given, without the arrays of the part `leave_out`."""
     require_file(path)
     if not looks_like_ours(path):
         raise NlpcliError(f"{path}: not a file that nlpcli made; the model, tokenizer or vectors come first")
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = json.loads((file.metadata() or {})[_HEADER_KEY])
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
+            names = file.keys()
+            arrays = {name: file.get_tensor(name) for name in names if name.partition(".")[0] != leave_out}
     except KeyError as error:
         raise NlpcliError(f"{path}: a safetensors file, but not one that nlpcli made") from error
     except (safetensors.SafetensorError, ValueError, TypeError, AttributeError, RecursionError) as error:
