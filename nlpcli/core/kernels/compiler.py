@@ -18,6 +18,10 @@ _INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
 _NUMBA_TYPES = {int: numba.int64, float: numba.float64, bool: numba.boolean, None: numba.void}
 _RUNTIME_PREFIXES = ("numba_", "NRT_", "Py", "_Py")
 
+# A vectorized loop first checks that its arrays do not overlap. Checked once for a whole outer loop,
+# the interleaved rows of one array seem to, and the scalar code runs.
+llvm.set_option("", "-hoist-runtime-checks=false")
+
 
 def object_code(
     function: Callable[..., Any], signature: tuple[ArgumentType, ...], symbol: str, machine: Any
