@@ -1,0 +1,183 @@
+"""Curves on axes, and a scatter of labelled points. Each draws itself to fill a given size."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment
+
+from nlpcli.core.arrays import Floats
+from nlpcli.render.axes import Axis, tick_label
+from nlpcli.render.dots import Dots
+from nlpcli.render.lines import Line, as_many_as_fit, fitted, spread, width_of
+from nlpcli.render.palette import Palette
+from nlpcli.render.visible import visible
+
+_RULE = "╌"
+_LONGEST_LABEL = 24
+_MARKS = "●◆▲■○◇"  # so that curves differ without colour too
+
+
+@dataclass(frozen=True)
+class Curve:
+    """`colour` indexes the palette's series, and None is grey. A curve with no name is not in the legend."""
+
+    name: str
+    xs: ArrayLike
+    ys: ArrayLike
+    colour: int | None = 0
+    marked: bool = False  # whether each point gets a mark
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Later curves lie on top. Points that an axis cannot hold, such as NaN, are left out."""
+
+    curves: Sequence[Curve]
+    baselines: Mapping[str, float] = field(default_factory=dict)
+    x_label: str = ""
+    log_x: bool = False
+    log_y: bool = False
+    x_reaches: float | None = None  # keeps room for points that are still to come
+    y_ceiling: float | None = None  # what is higher runs off the top
+    cursor: float | None = None  # an x to mark with a vertical line
+
+    def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
+        series = [(curve, *self._points(curve)) for curve in self.curves]
+        series = [(curve, xs, ys) for curve, xs, ys in series if len(xs)]
+        if not series or width < 16 or height < 4:
+            return []
+        baselines = {name: y for name, y in self.baselines.items() if self._holds(np.array(y), self.log_y)}
+        all_xs = np.concatenate([*(xs for _, xs, _ in series), [self.x_reaches] if self.x_reaches else []])
+        all_ys = np.concatenate([*(ys for _, _, ys in series), list(baselines.values())])
+        x_axis = Axis.spanning(all_xs, self.log_x)
+        y_axis = Axis.spanning(np.minimum(all_ys, self.y_ceiling or np.inf), self.log_y, margin=0.03)
+
+        y_ticks = y_axis.ticks(min(height // 2, 9))
+        gutter = max([4, *(len(tick_label(tick)) for tick in y_ticks)])
+        dots = Dots(width - gutter - 1, height - 3)
+        rules = {name: dots.cell_of(0, float(y_axis.share(y)))[1] for name, y in baselines.items()}
+        rules = {name: row for name, row in rules.items() if row >= 0}
+        for row in rules.values():
+            dots.fill(row, slice(None), _RULE, palette.faint)
+        if self.cursor is not None and x_axis.low <= self.cursor <= x_axis.high:
+            dots.fill(slice(None), dots.cell_of(float(x_axis.share(self.cursor)), 0)[0], "│", palette.muted)
+        for curve, xs, ys in series:
+            _draw_curve(dots, curve, x_axis.share(xs), y_axis.share(ys), palette)
+        for name, row in rules.items():
+            _label_rule(dots, row, f" {visible(name)} {baselines[name]:.3g} ", palette)
+
+        labels = {dots.cell_of(0, float(y_axis.share(tick)))[1]: tick_label(tick) for tick in y_ticks}
+        body = [
+            [
+                Segment(labels.get(row, "").rjust(gutter), palette.muted),
+                Segment("┤" if row in labels else "│", palette.faint),
+                *line,
+            ]
+            for row, line in enumerate(dots.lines())
+        ]
+        return [self._legend(width, palette), *body, *_x_axis(x_axis, gutter, dots, palette)]
+
+    def _points(self, curve: Curve) -> tuple[Floats, Floats]:
+        xs, ys = np.asarray(curve.xs, float), np.asarray(curve.ys, float)
+        kept = self._holds(xs, self.log_x) & self._holds(ys, self.log_y)
+        return xs[kept], ys[kept]
+
+    @staticmethod
+    def _holds(values: Floats, is_log: bool) -> Floats:
+        return np.asarray(np.isfinite(values) & (values > (1e-300 if is_log else -np.inf)))
+
+    def _legend(self, width: int, palette: Palette) -> Line:
+        keys = [
+            [
+                Segment(
+                    f"{_mark(curve) if curve.marked else '━'} ",
+                    palette.muted if curve.colour is None else palette.series(curve.colour),
+                ),
+                Segment(visible(curve.name)),
+            ]
+            for curve in self.curves
+            if curve.name
+        ]
+        legend = as_many_as_fit(keys, width)
+        label = [Segment(f"  {visible(self.x_label)} →", palette.muted)] if self.x_label else []
+        return spread(legend, label if width_of(legend) + width_of(label) <= width else [], width)
+
+
+@dataclass(frozen=True)
+class Point:
+    label: str
+    x: float
+    y: float
+    colour: int | None = 0
+    selected: bool = False
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """Earlier points get the better places for their labels. A label with no room is left out."""
+
+    points: Sequence[Point]
+
+    def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
+        if not self.points or width < 8 or height < 2:
+            return []
+        dots = Dots(width, height)
+        xs, ys = np.nan_to_num([(point.x, point.y) for point in self.points]).T
+        xs, ys = (Axis.spanning(values, margin=0.04).share(values) for values in (xs, ys))
+        cells = [dots.cell_of(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
+        styles = [
+            palette.muted if each.colour is None else palette.series(each.colour) for each in self.points
+        ]
+        for (column, row), style in zip(cells[::-1], styles[::-1], strict=True):
+            dots.write(column, row, "●", style)
+        for point, (column, row), style in zip(self.points, cells, styles, strict=True):
+            label = visible(point.label)
+            if cell_len(label) > _LONGEST_LABEL:
+                label = set_cell_size(label, _LONGEST_LABEL - 1) + "…"
+            size = cell_len(label)
+            beside = [(column + 1, row), (column - size - 2, row)]
+            shifts = (size // 2 + 1, 0, size + 1)
+            around = [(column - shift, row + rise) for rise in (-1, 1, -2, 2) for shift in shifts]
+            if place := next((at for at in beside + around if size and dots.is_free(*at, size + 2)), None):
+                dots.write(place[0] + 1, place[1], label, palette.selected if point.selected else style)
+        return list(dots.lines())
+
+
+def _mark(curve: Curve) -> str:
+    return _MARKS[((curve.colour or 0) - 1) % len(_MARKS)]
+
+
+def _draw_curve(dots: Dots, curve: Curve, xs: Floats, ys: Floats, palette: Palette) -> None:
+    grey = palette.muted if curve.name else palette.faint
+    style = grey if curve.colour is None else palette.series(curve.colour)
+    dots.curve(xs, ys, style)
+    if curve.marked:
+        every = len(xs) * 4 // dots.width + 1  # marks that touch would hide the line
+        for x, y in zip(xs[::-every].tolist(), ys[::-every].tolist(), strict=True):
+            if y <= 1:
+                dots.write(*dots.cell_of(x, y), _mark(curve), style)
+
+
+def _label_rule(dots: Dots, row: int, label: str, palette: Palette) -> None:
+    """Name a baseline as far to the right as the curves allow."""
+    size = cell_len(label)
+    for column in range(dots.width - size, -1, -2):
+        if dots.is_free(column, row, size, spare=_RULE):
+            dots.write(column, row, label, palette.muted)
+            return
+
+
+def _x_axis(axis: Axis, gutter: int, dots: Dots, palette: Palette) -> list[Line]:
+    rule, labels = ["─"] * dots.width, ""
+    width = gutter + 1 + dots.width
+    for tick in axis.ticks(dots.width // 9):
+        column, label = dots.cell_of(float(axis.share(tick)), 0)[0], tick_label(tick)
+        start = min(gutter + 1 + column - len(label) // 2, width - len(label))
+        if start > len(labels):
+            rule[column] = "┬"
+            labels = labels.ljust(start) + label
+    corner = Segment(" " * gutter + "└" + "".join(rule), palette.faint)
+    return [[corner], fitted([Segment(labels, palette.muted)], width)]

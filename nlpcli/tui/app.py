@@ -1,0 +1,196 @@
+"""The app: a tab for each screen, and the keys that work on all of them."""
+
+import shlex
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, ClassVar, TypeAlias
+
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import Screen
+
+from nlpcli.core.errors import NlpcliError, explain
+from nlpcli.render.visible import visible
+from nlpcli.tui.jobs import JobProcess
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens import TABS
+from nlpcli.tui.screens.empty import EmptyPage
+from nlpcli.tui.themes import THEMES, theme_name
+from nlpcli.tui.widgets.bars import KeyHints, ShellLine, TabBar
+from nlpcli.tui.widgets.canvas import palette_of
+
+# Runs a command line such as `train book.txt --tui`, and gives the pages that it would have shown.
+Shell: TypeAlias = Callable[[Sequence[str]], Sequence[Page]]
+
+_SECONDS_FOR_ERRORS = 15
+
+
+class Workbench(App[object]):
+    TITLE = "nlpcli"
+    CSS_PATH = "app.tcss"
+    AUTO_FOCUS = "TextField, OptionList, .dialog"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012 (Textual's own declaration)
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *[Binding(f"{number}", f"go('{name}')", show=False) for number, name in enumerate(TABS, 1)],
+        *[Binding(f"f{number}", f"go('{name}')", show=False) for number, name in enumerate(TABS, 1)],
+        Binding("question_mark", "help", "help", tooltip="Explain this screen and its keys"),
+        Binding("t", "toggle_dark", "theme", show=False, tooltip="Switch between dark and light"),
+        Binding("y", "copy_command", "copy", show=False, tooltip="Copy the shell command"),
+        Binding("ctrl+s", "screenshot", "screenshot", show=False, tooltip="Save the screen as an SVG file"),
+        Binding("q", "quit", "quit", tooltip="Quit; a run in progress keeps its checkpoint"),
+        Binding("ctrl+q", "quit", show=False, priority=True),
+        Binding("ctrl+c", "interrupt", show=False, priority=True),
+    ]
+
+    def __init__(self, *pages: Page, shell: Shell | None = None) -> None:
+        """The first of `pages` is on view, and the others wait in their tabs."""
+        super().__init__()
+        self.pages: dict[str, Page] = {}
+        self.jobs: list[JobProcess] = []
+        self.was_interrupted = False
+        self.tab = pages[0].TAB if pages else "home"
+        self._first_pages, self._shell = pages, shell
+        self._tabs, self._stage, self._shell_line = TabBar(), Vertical(id="pages"), ShellLine()
+        self.animation_level = "none"
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = theme_name(True, True)
+
+    @property
+    def page(self) -> Page:
+        return self.pages[self.tab]
+
+    def compose(self) -> ComposeResult:
+        yield from (self._tabs, self._stage, self._shell_line, KeyHints())
+
+    async def on_mount(self) -> None:
+        self.theme = theme_name(True, palette_of(self).has_shades)
+        for page in self._first_pages:
+            await self.add(page)
+        await self.action_go(self.tab)
+
+    async def add(self, page: Page, tab: str | None = None) -> None:
+        """Put `page` in its tab, out of view, in place of what was there."""
+        tab = tab or page.TAB
+        replaced, self.pages[tab] = self.pages.get(tab), page
+        page.display = False
+        await self._stage.mount(page)
+        if replaced:
+            await replaced.remove()
+        if replaced and tab == self.tab:
+            await self.action_go(tab)
+        self.refresh_bars()
+
+    async def show(self, *pages: Page) -> None:
+        """Put the pages in their tabs and go to the first, unless that would end a job."""
+        if busy := [page.TAB for page in pages if page.TAB in self.pages and self.pages[page.TAB].is_busy]:
+            self.notify(f"{TABS[busy[0]].title} is still at work; let it finish first.", severity="warning")
+            await self.action_go(busy[0])
+            return
+        for page in pages:
+            await self.add(page)
+        await self.action_go(pages[0].TAB)
+
+    def run_command(self, *arguments: object) -> None:
+        """Do what a command line does, and show its screen here: `run_command("tui", path)`."""
+
+        def work(shell: Shell) -> None:
+            try:
+                outcome: Callable[[], object] = partial(self.show, *shell(list(map(str, arguments))))
+            except (NlpcliError, OSError, MemoryError) as error:
+                outcome = partial(self.notify, explain(error), severity="error")
+            except Exception as error:
+                outcome = partial(_raise, error)
+            self.call_later(outcome)
+
+        assert self._shell, f"no shell to run {shlex.join(map(str, arguments))}"
+        # A Textual worker would hold up quitting while it loads or downloads.
+        threading.Thread(target=work, args=(self._shell,), daemon=True).start()
+
+    def refresh_bars(self) -> None:
+        filled = frozenset(tab for tab, page in self.pages.items() if not isinstance(page, EmptyPage))
+        if (self._tabs.current, self._tabs.filled) != (self.tab, filled | {"home"}):
+            self._tabs.current, self._tabs.filled = self.tab, filled | {"home"}
+            self._tabs.redraw()
+        if self.tab in self.pages and self._shell_line.command != self.page.shell_command:
+            self._shell_line.command = self.page.shell_command
+            self._shell_line.redraw()
+
+    def notify(self, message: str, **settings: Any) -> None:
+        """A message often quotes users' text, so it is never markup."""
+        if settings.get("severity") == "error":
+            settings["timeout"] = _SECONDS_FOR_ERRORS
+        settings["markup"] = False
+        super().notify(visible(message), **settings)
+
+    def keys_in_effect(self) -> dict[str, list[Binding]]:
+        """The described keys of the screen on view, and those of the app."""
+        keys: dict[str, dict[str, Binding]] = {"On this screen": {}, "Everywhere": {}}
+        for node, binding, enabled, _ in self._stage.screen.active_bindings.values():
+            if enabled and (binding.tooltip or binding.show):
+                keys["Everywhere" if node is self else "On this screen"].setdefault(binding.action, binding)
+        return {heading: list(bindings.values()) for heading, bindings in keys.items()}
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
+        for name, tab in TABS.items():
+            yield SystemCommand(f"Go to {tab.title}", tab.purpose, partial(self.action_go, name))
+        for bindings in self.keys_in_effect().values():
+            for binding in bindings:
+                title = binding.tooltip or binding.description.capitalize()
+                press = partial(self.simulate_key, binding.key)
+                yield SystemCommand(title, f"key: {self.get_key_display(binding)}", press)
+
+    async def action_go(self, tab: str) -> None:
+        if tab not in self.pages:
+            await self.add(_first_page(tab), tab)
+        self.tab = tab
+        for page in self.pages.values():
+            page.display = page is self.page
+        self.page.take_focus()
+        self.refresh_bars()
+
+    def action_stop_typing(self) -> None:
+        self.screen.set_focus(self.page)
+
+    def action_help(self) -> None:
+        from nlpcli.tui.dialogs import Help
+
+        keys = {
+            heading: [(self.get_key_display(each), each.tooltip or each.description) for each in bindings]
+            for heading, bindings in self.keys_in_effect().items()
+        }
+        keys["Everywhere"].insert(0, (f"1-{len(TABS)}", f"Go to a screen; F1 to F{len(TABS)} while typing"))
+        self.push_screen(Help(TABS[self.tab].title, self.page.EXPLANATION, keys))
+
+    def action_toggle_dark(self) -> None:
+        self.theme = theme_name(not self.current_theme.dark, palette_of(self).has_shades)
+
+    def action_copy_command(self) -> None:
+        if self.page.shell_command:
+            self.copy_to_clipboard(self.page.shell_command)
+            self.notify(self.page.shell_command, title="Copied")
+
+    def action_screenshot(self, filename: str | None = None, path: str | None = None) -> None:
+        try:
+            self.notify(f"Saved {self.save_screenshot(filename, path)}")
+        except OSError as error:
+            self.notify(explain(error), severity="error")
+
+    def action_interrupt(self) -> None:
+        self.was_interrupted = True
+        self.exit()
+
+
+def _first_page(tab: str) -> Page:
+    if tab != "home":
+        return EmptyPage(TABS[tab])
+    from nlpcli.tui.screens.home import HomePage
+
+    return HomePage()
+
+
+def _raise(error: Exception) -> None:
+    raise error

@@ -1,0 +1,80 @@
+"""What every screen of the app is built on."""
+
+import shlex
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.widget import Widget
+
+from nlpcli.core.events import Control, Event, Job
+from nlpcli.render.palette import Palette
+from nlpcli.tui.jobs import JobProcess
+from nlpcli.tui.widgets.canvas import palette_of
+
+if TYPE_CHECKING:
+    from nlpcli.tui.app import Workbench
+
+
+class Page(Widget, can_focus=True):
+    """A screen: a container with `compose`, `BINDINGS` and `DEFAULT_CSS`, which is kept while out of view.
+
+    It is a widget rather than a Textual `Screen`, so that the tour can show two at once.
+    """
+
+    TAB: ClassVar[str]  # its key in `screens.TABS`
+    EXPLANATION: ClassVar[str] = ""  # how to read it, for the help
+    FIRST_FOCUS: ClassVar[str | None] = None  # a selector; by default, the page itself
+    SECONDS_BETWEEN_UPDATES: ClassVar[float] = 0.25  # drawing takes a core from the job
+
+    shell_command = ""
+    job: JobProcess | None = None
+
+    @property
+    def workbench(self) -> "Workbench":
+        return cast("Workbench", self.app)
+
+    @property
+    def palette(self) -> Palette:
+        return palette_of(self.app)
+
+    @property
+    def is_busy(self) -> bool:
+        return self.job is not None and self.job.is_running
+
+    def show_command(self, *arguments: object) -> None:
+        """Show the shell command that does what the user just did: `show_command("bpe", "show", path)`."""
+        self.shell_command = shlex.join(["nlpcli", *map(str, arguments)])
+        if self.is_attached:
+            self.workbench.refresh_bars()
+
+    def take_focus(self) -> None:
+        wanted = [each for each in self.query(self.FIRST_FOCUS) if each.focusable] if self.FIRST_FOCUS else []
+        self.screen.set_focus(wanted[0] if wanted else self, scroll_visible=False)
+
+    def run_job(self, job: Job, control: Control | None = None) -> JobProcess:
+        """Start `job` in a child process. It goes on while the page is out of view, and ends with the app."""
+        self.job = process = JobProcess(job, control)
+        self.workbench.jobs.append(process)
+
+        def deliver() -> None:
+            has_ended = not process.is_running  # asked first, so that no last event is missed
+            if events := process.take_events():
+                self.job_reported(events)
+            if has_ended:
+                timer.stop()
+                self.job_ended(process.error)
+                self.refresh_bindings()
+
+        timer = self.set_interval(self.SECONDS_BETWEEN_UPDATES, deliver)
+        self.refresh_bindings()
+        return process
+
+    def job_reported(self, events: list[Event]) -> None:
+        """The job's events since the last call. Notices arrive as `Note`."""
+
+    def job_ended(self, error: str | None) -> None:
+        if error:
+            self.notify(error, severity="error")
+
+    def on_unmount(self) -> None:
+        if self.job and self.job.is_running:
+            self.job.stop()

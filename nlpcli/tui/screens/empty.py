@@ -1,0 +1,39 @@
+"""What a tab shows until something is opened in it."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens import Tab
+
+
+class EmptyPage(Page):
+    DEFAULT_CSS = """
+    EmptyPage { align: center middle; }
+    EmptyPage Static { width: auto; max-width: 100%; padding: 0 2; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "try_example", "try an example")]
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__()
+        self.tab = tab
+        self.show_command(*tab.example.split())
+
+    def compose(self) -> ComposeResult:
+        yield Static(
+            Content.assemble(
+                (f"{self.tab.title}: nothing here yet\n", "bold $primary"),
+                f"{self.tab.purpose}\n\n",
+                ("enter", "bold $accent"),
+                ("  tries an example, with the command shown below\n", "$text-muted"),
+                ("    1", "bold $accent"),
+                ("  goes home, to train on your own text or open a saved file", "$text-muted"),
+            )
+        )
+
+    def action_try_example(self) -> None:
+        self.workbench.run_command(*self.tab.example.split())

@@ -1,0 +1,7 @@
+"""The home screen."""
+
+from nlpcli.tui.page import Page
+
+
+class HomePage(Page):
+    TAB = "home"

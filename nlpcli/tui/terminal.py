@@ -1,0 +1,43 @@
+"""Giving Textual the terminal, while a pipe or a file holds the standard streams."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from nlpcli.core.errors import NlpcliError
+
+_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
+
+# Python aborts at exit if it closes a stream that a thread is still reading, so this one is never freed.
+_moved_input: list[object] = []
+
+
+@contextmanager
+def on_the_terminal() -> Iterator[None]:
+    """Descriptors 0, 1 and 2 are the terminal in this block, and `sys.stdin` still reads what was piped."""
+    redirected = [number for number in (0, 1, 2) if not os.isatty(number)]
+    terminal = _open_terminal() if redirected else os.dup(0)
+    originals = {number: os.dup(number) for number in redirected}
+    if 0 in originals:
+        sys.stdin = os.fdopen(os.dup(0), encoding="utf-8")
+        _moved_input.append(sys.stdin)
+    sys.stdout.flush()
+    for number in redirected:
+        os.dup2(terminal, number)
+    try:
+        yield
+    finally:
+        for number, original in originals.items():
+            os.dup2(original, number)
+            os.close(original)
+        os.close(terminal)
+
+
+def _open_terminal() -> int:
+    try:
+        return os.open(_TERMINAL, os.O_RDWR)
+    except OSError as error:
+        raise NlpcliError(
+            "the full-screen app needs a terminal, and there is none; use the plain commands here"
+        ) from error

@@ -1,0 +1,40 @@
+"""The dark and light themes, in the colours of the plots."""
+
+from textual.theme import Theme
+
+from nlpcli.render.palette import DARK, LIGHT, Scheme
+
+
+def _theme(name: str, scheme: Scheme, surface: str, panel: str) -> Theme:
+    blue, orange, green, purple, vermilion, _ = scheme.series
+    return Theme(
+        name,
+        primary=blue,
+        secondary=purple,
+        accent=orange,
+        warning=orange,
+        error=vermilion,
+        success=green,
+        foreground=scheme.text,
+        background=scheme.ground,
+        surface=surface,
+        panel=panel,
+        dark=scheme is DARK,
+        variables={
+            "border": blue,
+            "border-blurred": scheme.faint,
+            "text-muted": scheme.muted,
+            "block-cursor-foreground": scheme.ground,
+            "scrollbar": scheme.faint,
+            "scrollbar-background": scheme.ground,
+        },
+    )
+
+
+# Near-greys, which a terminal of 256 colours rounds to greys rather than to navy.
+THEMES = [_theme("dark", DARK, "#202329", "#2c3037"), _theme("light", LIGHT, "#eeeeee", "#dedede")]
+
+
+def theme_name(dark: bool, has_shades: bool) -> str:
+    """With 16 colours or none, the terminal's own are the only ones that are sure to be legible."""
+    return ("" if has_shades else "ansi-") + ("dark" if dark else "light")

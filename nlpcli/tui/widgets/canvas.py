@@ -1,0 +1,85 @@
+"""Widgets that draw their own lines, which costs a fraction of what Textual's layout of text does."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+from rich.segment import Segment
+from textual.app import App
+from textual.filter import LineFilter
+from textual.strip import Strip
+from textual.widget import Widget
+
+from nlpcli.render.lines import Line
+from nlpcli.render.palette import Palette
+
+
+def palette_of(app: App[object]) -> Palette:
+    """The palette for the app's theme and terminal."""
+    depth = "truecolor" if app.is_headless else app.console.color_system
+    return Palette.shared(app.current_theme.dark, None if app.no_color else depth)
+
+
+class Canvas(Widget):
+    """Give it a function like `draw`, or override that, and call `redraw` when there is something new.
+
+    It draws only while it is on view. Pass users' text through `visible`.
+    """
+
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        draw: Callable[[int, int, Palette], Sequence[Line]] | None = None,
+        *,
+        id: str | None = None,
+        classes: str | None = None,
+    ) -> None:
+        super().__init__(id=id, classes=classes)
+        self.auto_links = False
+        self._draw = draw
+        self._lines: Sequence[Line] = []
+        self._drawn_for: object = None
+
+    def draw(self, width: int, height: int, palette: Palette) -> Sequence[Line]:
+        """The lines, from the top. They are padded or cut to fit."""
+        return self._draw(width, height, palette) if self._draw else []
+
+    def redraw(self) -> None:
+        self._drawn_for = None
+        self.refresh()
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        wanted = (*self.size, palette_of(self.app))
+        if wanted != self._drawn_for:
+            self._lines, self._drawn_for = self.draw(*wanted), wanted
+        return self._lines
+
+    def render_line(self, y: int) -> Strip:
+        lines, width = self.lines, self.size.width
+        line = Segment.adjust_line_length(lines[y] if y < len(lines) else [], width)
+        return Strip(Segment.apply_style(line, self.rich_style), width)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return super().get_line_filters() if self.app.no_color else []  # the palette has done their work
+
+
+class Picture(Protocol):
+    def draw(self, width: int, height: int, palette: Palette) -> Sequence[Line]: ...
+
+
+class Plot(Canvas):
+    """Shows a `Chart` or a `Scatter`, or says `waiting` while there is nothing in it."""
+
+    def __init__(self, waiting: str = "", *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.waiting = waiting
+        self.picture: Picture | None = None
+
+    def show(self, picture: Picture | None) -> None:
+        self.picture = picture
+        self.redraw()
+
+    def draw(self, width: int, height: int, palette: Palette) -> Sequence[Line]:
+        lines = self.picture.draw(width, height, palette) if self.picture else []
+        return lines or [*[[]] * ((height - 1) // 2), [Segment(self.waiting.center(width), palette.muted)]]

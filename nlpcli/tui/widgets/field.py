@@ -1,0 +1,23 @@
+"""A line to type in."""
+
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from nlpcli.render.visible import visible
+
+
+class TextField(Input):
+    """Escape leaves it, so that `q` and the other single keys work again."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "app.stop_typing", "stop typing")]
+
+    def __init__(
+        self, value: str = "", placeholder: str = "", *, id: str | None = None, classes: str | None = None
+    ) -> None:
+        super().__init__(value, placeholder, id=id, classes=classes, compact=True, select_on_focus=False)
+        self.cursor_blink = False  # an idle app should not be drawing
+
+    def validate_value(self, value: str) -> str:
+        return visible(value)  # pasted text can hold control characters
