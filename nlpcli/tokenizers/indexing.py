@@ -7,10 +7,14 @@ from itertools import count
 import numpy as np
 
 from nlpcli.core.arrays import Ints, id_type
+from nlpcli.tokenizers.chunks import CHUNK_END, ChunkTable
 from nlpcli.tokenizers.splitting import Splitter, pattern
 
 # Characters that may join a neighbour to make what a reader sees as one.
 _JOINING = r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=CR}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]"
+# Loading kernels pays only after this many characters, and calling them only for pieces this long.
+_LONG_CORPUS = 500_000
+_LONG_PIECE = 4000
 
 
 class TokenIndex:
@@ -20,6 +24,8 @@ class TokenIndex:
         self.splitter = splitter
         self.counts: Ints = np.zeros(0, np.int64)
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        self._characters = 0
+        self._chunks: ChunkTable | None = None
 
     @property
     def tokens(self) -> list[str]:
@@ -27,7 +33,7 @@ class TokenIndex:
 
     def add(self, text: str) -> Ints:
         """Count a piece of text that ends between tokens, and give its tokens' numbers."""
-        numbers = self._code_point_numbers(text) if self.splitter.unit == "char" else None
+        numbers = self._code_point_numbers(text) if self.splitter.unit == "char" else self._word_numbers(text)
         if numbers is None:
             numbers = self._number(self.splitter.split(text))
         counts = np.bincount(numbers, minlength=len(self._numbers))
@@ -37,6 +43,21 @@ class TokenIndex:
 
     def _number(self, tokens: Iterable[str]) -> Ints:
         return np.fromiter(map(self._numbers.__getitem__, tokens), np.int32)
+
+    def _word_numbers(self, text: str) -> Ints | None:
+        """The numbers without splitting any word twice, where the corpus is long enough to repay that."""
+        self._characters += len(text)
+        if self._characters < _LONG_CORPUS or len(text) < _LONG_PIECE or CHUNK_END in text:
+            return None
+        self._chunks = self._chunks or ChunkTable(self.splitter, self._number_chunked)
+        return self._chunks.numbers(text)
+
+    def _number_chunked(self, tokens: list[str]) -> Ints:
+        """Like `_number`, but `CHUNK_END` is -1 and is not recorded as a token."""
+        is_token = np.fromiter(map(CHUNK_END.__ne__, tokens), bool)
+        numbers = np.full(len(tokens), -1, np.int32)
+        numbers[is_token] = self._number(filter(CHUNK_END.__ne__, tokens))
+        return numbers
 
     def _code_point_numbers(self, text: str) -> Ints | None:
         """The numbers at numpy's speed, where each code point is a character of its own."""

@@ -59,7 +59,8 @@ def read_binary(source: Source) -> Vectors:
             f"{source.name}: not word2vec's binary format, which opens with two numbers; "
             "from fastText, use the .vec file"
         )
-    keys, rows, view = [], [], memoryview(data)
+    keys: list[bytes] = []
+    rows, view = [], memoryview(data)
     for _ in range(count):
         space = data.find(b" ", at)
         if space < 0 or space + 1 + 4 * dim > len(data):
