@@ -1,0 +1,125 @@
+"""Finding a delimited table's header, which may be missing, or have a title above it."""
+
+import statistics
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.tables.columns import ColumnChooser, wanted_columns
+from nlpcli.files.tables.delimited import Row, commonest
+from nlpcli.files.tables.options import Columns, Precedent, TableOptions
+
+_MOST_TITLE_ROWS = 20
+_MOST_WORDS_IN_A_NAME = 3
+
+
+def find_columns(
+    name: str, rows: list[Row], options: TableOptions, precedent: Precedent, labelled: bool
+) -> tuple[Columns, int]:
+    """The columns, and the index of the first of `rows` that is data. None of `rows` is blank."""
+
+    def under(header: int | None) -> tuple[Columns, int]:
+        start = 0 if header is None else header + 1
+        names = [] if header is None else [cell.strip() for cell in rows[header].cells]
+        body = [row.cells for row in rows[start:]]
+        width = len(names) or commonest(map(len, body))
+        return ColumnChooser(name, names, body, width).choose(options, precedent, labelled), start
+
+    header = None if options.header is False else named_header(rows, options, precedent)
+    if header is not None:
+        columns, start = under(header)
+        _refuse_data_above(name, rows, header, columns)
+        return columns, start
+    if options.header is not None:
+        return under(0 if options.header else None)
+    _refuse_title(name, rows, precedent)
+    columns, start = under(None)
+    return under(0) if _starts_with_names(name, rows, columns, precedent) else (columns, start)
+
+
+def named_header(rows: list[Row], options: TableOptions, precedent: Precedent) -> int | None:
+    """The row that names both columns, or else the first full row if it names one."""
+    wanted = wanted_columns(options, precedent)
+    top = rows[: _MOST_TITLE_ROWS + 1]
+    for at, row in enumerate(top):
+        if all(each.matches(row.cells, loosely=False) for each in wanted):
+            return at
+    least_filled = min(commonest(_filled(row) for row in rows[:200]), 2)
+    at = next((at for at, row in enumerate(top) if _filled(row) >= least_filled), 0)
+    names = [cell.strip() for cell in rows[at].cells]
+    loosely = all(each.matches(names) for each in wanted) or any(
+        each.given in names for each in wanted if each.given
+    )
+    found = [
+        column
+        for each in wanted
+        if not (each.given or "").isdecimal()
+        for column in each.matches(names, loosely)
+    ]
+    # "question" or "description" may as well be the first row's label.
+    is_a_value = any(_recurs(rows, at, column) for column in found) or set(names) & set(precedent.labels)
+    return at if found and not is_a_value else None
+
+
+def _starts_with_names(name: str, rows: list[Row], columns: Columns, precedent: Precedent) -> bool:
+    """Whether a first row with none of the usual names is a header all the same, such as `v1,v2`."""
+    first, *rest = rows
+    if (
+        not rest
+        or len(first.cells) != columns.width
+        or set(map(str.strip, first.cells)) & set(precedent.labels)
+    ):
+        return False
+    if any(_recurs(rows, 0, column) for column in range(columns.width) if column != columns.text):
+        return False
+    if any(len(cell.split()) > _MOST_WORDS_IN_A_NAME for cell in first.cells) or columns.width == 1:
+        return False
+    if any(_is_number(cell) for cell in first.cells):
+        return False
+    below = [row.cells for row in rest[:1000] if len(row.cells) == columns.width]
+    over_numbers = any(all(map(_is_number, values)) for values in zip(*below, strict=True))
+    usual_words = statistics.median([len(cells[columns.text].split()) for cells in below] or [0])
+    if over_numbers or (len(first.cells[columns.text].split()) == 1 and usual_words >= 3):
+        return True
+    raise NlpcliError(
+        f"{name}, line {first.line}: this could be a header or the first row; "
+        "say which with --header or --no-header"
+    )
+
+
+def _refuse_title(name: str, rows: list[Row], precedent: Precedent) -> None:
+    """With no header that we know to show where the table starts, a title could pass for a row."""
+    first = rows[0]
+    filled = [column for column, cell in enumerate(first.cells) if cell.strip()]
+    if len(filled) > 1 or commonest(map(_filled, rows[:200])) == 1:
+        return
+    if not _recurs(rows, 0, filled[0]) and first.cells[filled[0]].strip() not in precedent.labels:
+        raise NlpcliError(
+            f"{name}, line {first.line}: has one cell filled, and may be a title; remove it, "
+            'or head the columns "text" and "label", or pass --no-header if it is a row'
+        )
+
+
+def _refuse_data_above(name: str, rows: list[Row], header: int, columns: Columns) -> None:
+    for at, row in enumerate(rows[:header]):
+        if columns.label is not None and _filled(row) > 1 and _recurs(rows, at, columns.label):
+            raise NlpcliError(
+                f"{name}, line {row.line}: looks like data, but the header is on line {rows[header].line}; "
+                "move the header to the top"
+            )
+
+
+def _recurs(rows: list[Row], at: int, column: int) -> bool:
+    """Whether a cell's value is in that column again, other than in a copy of the whole row."""
+    cells = rows[at].cells
+    value = "".join(cells[column : column + 1]).strip().casefold()
+    return bool(value) and any(
+        column < len(row.cells) and row.cells[column].strip().casefold() == value and row.cells != cells
+        for row in rows[at + 1 :]
+    )
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row.cells if cell.strip())
+
+
+def _is_number(cell: str) -> bool:
+    return cell.strip().lstrip("+-").replace(".", "", 1).isdecimal()

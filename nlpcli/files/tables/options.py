@@ -1,0 +1,41 @@
+"""What the user may say about a table, and what a model remembers of the one that it was trained on."""
+
+from dataclasses import dataclass
+
+from nlpcli.files.text import DEFAULT_ENCODING
+
+FORMATS = ("csv", "tsv", "jsonl", "fasttext")
+FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Whatever is None is found out from the table. A column is a name, or a number from 1."""
+
+    format: str | None = None
+    text: str | None = None
+    label: str | None = None
+    header: bool | None = None
+    similar_labels: str | None = None  # "merge" or "keep" such labels as Pos and pos
+    encoding: str = DEFAULT_ENCODING
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Where a table has its texts and labels. Positions count from 0, and `names` is empty with no header."""
+
+    text: int
+    label: int | None
+    width: int
+    names: list[str]
+
+    def title(self, column: int) -> str:
+        return f'"{self.names[column]}"' if self.names and self.names[column] else f"column {column + 1}"
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """The training table, which settles what another table leaves open."""
+
+    columns: Columns | None = None
+    labels: tuple[str, ...] = ()

@@ -1,0 +1,94 @@
+"""Opening a table, in the format that the user names, its extension promises, or its first lines show."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import Source, text_source
+from nlpcli.files.tables.line_formats import FASTTEXT_PREFIX, FastTextLines, JsonLines, PlainLines
+from nlpcli.files.tables.options import FORMAT_OF_SUFFIX, Precedent, TableOptions
+from nlpcli.files.tables.records import Table
+from nlpcli.files.tables.spreadsheet import Spreadsheet
+from nlpcli.files.text import read_lines
+
+LINES = "lines"
+
+_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+_LINES_TO_JUDGE_BY = 200
+
+
+def open_labelled(source: Source, options: TableOptions, precedent: Precedent) -> Table:
+    """A table of texts and labels. It is read whole, since rows sorted by label hide the labels' variety."""
+    lines = _cut_at_returns(list(chain.from_iterable(_lines(source, options))))
+    if not any(map(str.strip, lines)):
+        raise NlpcliError(f"{source.name}: is empty; it should hold texts and their labels")
+    named = options.format or FORMAT_OF_SUFFIX.get(source.suffix)
+    options = replace(options, format=options.format or _evident_format(lines) or named)
+    return _open(source.name, lines, iter([]), options, precedent, labelled=True)
+
+
+def open_texts(source: Source, options: TableOptions, precedent: Precedent) -> Table:
+    """Texts to classify, as they arrive: a line each, unless the options or the extension say otherwise."""
+    batches = _lines(source, options)
+    options = replace(options, format=options.format or FORMAT_OF_SUFFIX.get(source.suffix))
+    if options.format == LINES or (options.format is None and options.text is None):
+        return PlainLines(source.name, batches)
+    first: list[str] = []
+    for lines in batches:
+        first += lines
+        if any(map(str.strip, lines)):
+            options = replace(options, format=options.format or _evident_format(first))
+            return _open(source.name, _cut_at_returns(first), batches, options, precedent, labelled=False)
+    return PlainLines(source.name, [])
+
+
+def looks_labelled(text: str) -> bool:
+    """Whether the start of a text plainly is a table: the same few short labels, each beside a text."""
+    sample = "\n".join(text.split("\n", _LINES_TO_JUDGE_BY)[:-1])
+    try:
+        table = open_labelled(text_source(sample), TableOptions(), Precedent())
+        records = list(chain.from_iterable(table.batches()))
+    except NlpcliError:
+        return False
+    labels = Counter(record.label.strip() for record in records)
+    if not isinstance(table, Spreadsheet) or table.columns.names:
+        return len(labels) < len(records) and any(labels)
+    is_short = all(0 < len(label.split()) <= 2 for label in labels)
+    return is_short and 1 < len(labels) <= len(records) / 3
+
+
+def _open(
+    name: str,
+    first: list[str],
+    rest: Iterator[list[str]],
+    options: TableOptions,
+    precedent: Precedent,
+    labelled: bool,
+) -> Table:
+    if options.format == "jsonl":
+        return JsonLines(name, chain([first], rest), options, precedent, labelled)
+    if options.format == "fasttext":
+        return FastTextLines(name, chain([first], rest), labelled)
+    return Spreadsheet(name, first, rest, options, precedent, labelled)
+
+
+def _lines(source: Source, options: TableOptions) -> Iterator[list[str]]:
+    if source.suffix in _WORKBOOKS:
+        raise NlpcliError(f"{source.name}: is a workbook; save the sheet as CSV (UTF-8)")
+    return read_lines(source, options.encoding)
+
+
+def _cut_at_returns(lines: list[str]) -> list[str]:
+    """Excel's "CSV (Macintosh)" ends its rows with a lone carriage return, so they come as one line."""
+    returns = lines[0].count("\r") if lines else 0
+    return [row for line in lines for row in line.split("\r")] if returns >= len(lines) else lines
+
+
+def _evident_format(lines: list[str]) -> str | None:
+    sample = [line.strip() for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
+    if sample and (sample[0] in ("[", "{") or sample[0].startswith(('{"', '{ "', "[{"))):
+        return "jsonl"
+    is_fasttext = sum(FASTTEXT_PREFIX in line for line in sample) > len(sample) / 2
+    return "fasttext" if is_fasttext else None

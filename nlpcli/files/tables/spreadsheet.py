@@ -1,0 +1,142 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import counted
+from nlpcli.files.tables.delimited import TAB, Row, RowSplitter, commonest
+from nlpcli.files.tables.header import find_columns, named_header
+from nlpcli.files.tables.options import Columns, Precedent, TableOptions
+from nlpcli.files.tables.records import Record, Table, unused_names
+
+_KINDS = {TAB: "TSV", ";": "CSV with semicolons", ",": "CSV"}
+_LINES_TO_JUDGE_BY = 200
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
+
+
+class Spreadsheet(Table):
+    columns: Columns
+
+    def __init__(
+        self,
+        name: str,
+        first: list[str],
+        rest: Iterator[list[str]],
+        options: TableOptions,
+        precedent: Precedent,
+        labelled: bool,
+    ) -> None:
+        super().__init__(name)
+        self._labelled, self._has_written = labelled, False
+        declared = re.fullmatch(r"sep=([,;\t]) *", first[0])  # Excel's way to state the delimiter
+        lines = first[1:] if declared else first
+        self.delimiter = declared[1] if declared else _delimiter(lines, options, precedent, labelled)
+        splitter = RowSplitter(name, self.delimiter, lines[:_LINES_TO_JUDGE_BY])
+        batches = splitter.split(chain([lines], rest), 2 if declared else 1)
+        self._rest = ([row for row in rows if not _is_blank(row)] for rows in batches)
+        rows = next(filter(None, self._rest), None)
+        if rows is None:
+            raise NlpcliError(f"{name}: has no rows")
+        columns, start = find_columns(name, rows, options, precedent, labelled)
+        self._first, self._header = rows[start:], rows[start - 1] if start else None
+        self._describe(_KINDS[self.delimiter] + ("" if start else " without a header"), columns, labelled)
+        if start > 1:
+            self.remarks.append(
+                f"skipped {counted(start - 1, 'row')} above the header on line {rows[start - 1].line}"
+            )
+
+    def batches(self) -> Iterator[list[Record]]:
+        text, label, width = (
+            self.columns.text,
+            self.columns.label if self._labelled else None,
+            self.columns.width,
+        )
+        header = self._header.cells if self._header and width > 1 else None
+        repeats = joined = 0
+        for rows in chain([self._first], self._rest):
+            records = []
+            for row in rows:
+                line, cells, raw = row
+                if cells == header:  # as where files were joined end to end
+                    repeats += 1
+                    continue
+                if len(cells) != width:
+                    cells = self._fitted(row)
+                joined += "\n" in raw
+                records.append(Record(line, cells[text], "" if label is None else cells[label], row))
+            yield records
+        if repeats:
+            self.remarks.append(f"skipped {counted(repeats, 'repeat')} of the header")
+        if joined:
+            self.remarks.append(f"{counted(joined, 'row')} with a line break inside quotes")
+
+    def _fitted(self, row: Row) -> list[str]:
+        """Empty cells at a row's end may be missing or spare. Any other mismatch has shifted its cells."""
+        width, found = self.columns.width, len(row.cells)
+        needed = max(self.columns.text, self.columns.label or 0) + 1
+        if found >= needed and not "".join(row.cells[width:]).strip():
+            return (row.cells + [""] * width)[:width]
+        mark = {TAB: "tab", ";": "semicolon", ",": "comma"}[self.delimiter]
+        raise NlpcliError(
+            f"{self.name}, line {row.line}: has {counted(found, 'cell')}, but the table has "
+            f"{counted(width, 'column')}; a text with a {mark} or a line break in it must be in quotes"
+        )
+
+    def extended(self, records: list[Record], names: list[str], values: list[list[Any]]) -> str:
+        rows: list[Row] = [record.original for record in records]
+        if self._header and not self._has_written:
+            rows, values = [self._header, *rows], [list(unused_names(names, self.columns.names)), *values]
+        self._has_written = True
+        if self.delimiter == TAB:
+            return "".join(
+                TAB.join([self._padded(row), *map(str, more)]) + "\n"
+                for row, more in zip(rows, values, strict=True)
+            )
+        written = io.StringIO()
+        # The writer quotes a cell only for the characters of its own line end.
+        writer = csv.writer(written, delimiter=self.delimiter, lineterminator="\r\n")
+        for row, more in zip(rows, values, strict=True):
+            writer.writerow([spreadsheet_text(str(cell)) for cell in [*self._fitted(row), *more]])
+        return written.getvalue().replace("\r\n", "\n")
+
+    def _padded(self, row: Row) -> str:
+        """A TSV row just as it was written, with the table's number of cells."""
+        missing = self.columns.width - len(row.cells)
+        return row.raw + TAB * missing if missing >= 0 else row.raw.rsplit(TAB, -missing)[0]
+
+
+def spreadsheet_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running `=1+1` or `@cmd` as a formula. Numbers need none."""
+    return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.strip()) else cell
+
+
+def _delimiter(lines: list[str], options: TableOptions, precedent: Precedent, labelled: bool) -> str:
+    """The one that gives a header that we know, or else cuts the most rows into equally many cells."""
+    sample = lines[:_LINES_TO_JUDGE_BY]
+    merits = {}
+    for delimiter in _KINDS:
+        rows: list[Row] = []
+        with suppress(NlpcliError):  # quotes make no sense around this one
+            rows, _ = RowSplitter("", delimiter, sample).rows(sample, 1, more_may_come=True)
+        if rows := [row for row in rows if not _is_blank(row)]:
+            header = named_header(rows, options, precedent)
+            width = commonest(len(row.cells) for row in rows if len(row.cells) > 1)
+            agreeing = sum(len(row.cells) == width for row in rows) / len(rows)
+            merits[delimiter] = (header is not None and len(rows[header].cells) > 1, agreeing)
+    usual = "," if options.format == "csv" or (options.format is None and TAB not in "".join(sample)) else TAB
+    best = max(merits, key=merits.__getitem__, default=usual)
+    has_header, agreeing = merits.get(best, (False, 0))
+    is_credible = agreeing > 0.8 and (labelled or usual != TAB)  # a lone column of texts has commas too
+    return best if has_header or is_credible else usual
+
+
+def _is_blank(row: Row) -> bool:
+    """A lone `""` is not blank: it is how a table of one column writes an empty text."""
+    return not any(map(str.strip, row.cells)) and row.raw != '""'
