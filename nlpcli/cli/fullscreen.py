@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Job
 from nlpcli.files.sources import find_sources
 from nlpcli.tui.feed import TextFeed
 
@@ -23,6 +24,13 @@ def show(*pages: "Page") -> None:
     from nlpcli.tui.launch import launch
 
     launch(_with_command(pages, sys.argv[1:]), pages_of)
+
+
+def watch(job: Job) -> None:
+    """Run `job` on the training screen. Another process runs it, so its sources must be `held()`."""
+    from nlpcli.tui.screens.training.page import TrainingPage
+
+    show(TrainingPage(job))
 
 
 def feed(files: Sequence[str], encoding: str) -> TextFeed | None:

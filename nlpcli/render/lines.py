@@ -5,8 +5,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import TypeAlias
 
+from rich.cells import cell_len, chop_cells
 from rich.segment import Segment, SegmentLines
 from rich.style import Style
+
+from nlpcli.render.visible import visible_lines
 
 Line: TypeAlias = list[Segment]
 
@@ -44,6 +47,19 @@ def as_many_as_fit(items: Iterable[Line], width: int, gap: int = 2) -> Line:
         if width_of(line) + width_of(spaced) <= width:
             line += spaced
     return line
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Users' running text, made visible and broken between words to fit `width`."""
+    lines = []
+    for line in visible_lines(text).expandtabs(4).split("\n"):
+        while cell_len(line) > max(width, 2):
+            head = chop_cells(line[: 8 * width + 8], max(width, 2))[0]
+            cut = line.rfind(" ", 1, len(head) + 1)
+            lines.append(line[:cut] if cut > 0 else head)
+            line = line[cut + 1 :] if cut > 0 else line[len(head) or 1 :]
+        lines.append(line)
+    return lines
 
 
 def runs(glyphs: Sequence[str], inks: Sequence[int], styles: Sequence[Style]) -> Line:

@@ -125,7 +125,7 @@ class Scatter:
         if not self.points or width < 8 or height < 2:
             return []
         dots = Dots(width, height)
-        xs, ys = np.nan_to_num([(point.x, point.y) for point in self.points]).T
+        xs, ys = np.nan_to_num([(point.x, point.y) for point in self.points], posinf=0, neginf=0).T
         xs, ys = (Axis.spanning(values, margin=0.04).share(values) for values in (xs, ys))
         cells = [dots.cell_of(x, y) for x, y in zip(xs.tolist(), ys.tolist(), strict=True)]
         styles = [

@@ -187,7 +187,7 @@ class Workbench(App[object]):
 def _first_page(tab: str) -> Page:
     if tab != "home":
         return EmptyPage(TABS[tab])
-    from nlpcli.tui.screens.home import HomePage
+    from nlpcli.tui.screens.home.page import HomePage
 
     return HomePage()
 

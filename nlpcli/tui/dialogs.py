@@ -59,9 +59,9 @@ class Question(ModalScreen[str | None]):
             if self.placeholder:
                 yield TextField(self.value, self.placeholder)
             if self.choices:
-                column = max(map(len, self.choices)) + 2
+                column = min(max(map(len, self.choices)), 40)
                 rows = [
-                    plain(answer.ljust(column)) + plain(description, "$text-muted")
+                    plain(f"{answer:{column}}  ") + plain(description, "$text-muted")
                     for answer, description in self.choices.items()
                 ]
                 yield OptionList(*rows, compact=True)

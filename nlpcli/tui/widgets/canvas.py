@@ -11,6 +11,7 @@ from textual.widget import Widget
 
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette
+from nlpcli.tui.text import plain
 
 
 def palette_of(app: App[object]) -> Palette:
@@ -33,8 +34,13 @@ class Canvas(Widget):
         *,
         id: str | None = None,
         classes: str | None = None,
+        title: str = "",
     ) -> None:
+        """With a `title`, it is framed as a panel."""
         super().__init__(id=id, classes=classes)
+        if title:
+            self.add_class("panel")
+            self.border_title = plain(title)
         self.auto_links = False
         self._draw = draw
         self._lines: Sequence[Line] = []
@@ -71,8 +77,10 @@ class Picture(Protocol):
 class Plot(Canvas):
     """Shows a `Chart` or a `Scatter`, or says `waiting` while there is nothing in it."""
 
-    def __init__(self, waiting: str = "", *, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
+    def __init__(
+        self, waiting: str = "", *, id: str | None = None, classes: str | None = None, title: str = ""
+    ) -> None:
+        super().__init__(id=id, classes=classes, title=title)
         self.waiting = waiting
         self.picture: Picture | None = None
 

@@ -1,0 +1,74 @@
+"""Choosing a file: type its path, or walk through the folders."""
+
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from textual.app import App
+
+from nlpcli.core.wording import byte_size
+from nlpcli.files.corpora import catalogue
+from nlpcli.files.sources import CORPUS_PREFIX
+from nlpcli.tui.dialogs import Question
+
+_MOST_LISTED = 300
+_SAVED = (".safetensors", ".ckpt")
+
+
+def pick_text(app: App[object], accept: Callable[[str], object], task: str = "lm") -> None:
+    """Ask for a file, or one of the corpora that suit `task`."""
+    corpora = {
+        CORPUS_PREFIX + name: corpus.description + ("" if corpus.is_ready else " (a download)")
+        for name, corpus in catalogue().items()
+        if corpus.task == task
+    }
+    _ask(app, "Choose a corpus or a file", Path(), False, corpora, accept)
+
+
+def pick_saved(app: App[object], title: str, accept: Callable[[str], object]) -> None:
+    """Ask for one of our own files."""
+    _ask(app, title, Path(), True, {}, accept)
+
+
+def saved_files(folder: Path) -> list[Path]:
+    return [path for path in _listing(folder, saved=True) if path.suffix in _SAVED]
+
+
+def as_argument(path: Path) -> str:
+    """A path that a command line cannot take for an option."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def _ask(
+    app: App[object],
+    title: str,
+    folder: Path,
+    saved: bool,
+    extras: Mapping[str, str],
+    accept: Callable[[str], object],
+) -> None:
+    def answered(answer: str | None) -> None:
+        if answer is None:
+            return
+        path = Path(os.path.normpath(folder / os.path.expanduser(answer)))  # noqa: PTH111 (never raises)
+        if os.path.isdir(path):  # noqa: PTH112 (never raises)
+            _ask(app, title, path, saved, extras if path == Path() else {}, accept)
+        else:
+            accept(answer if answer.startswith(CORPUS_PREFIX) else as_argument(path))
+
+    choices = dict(extras)
+    for path in _listing(folder, saved):
+        with suppress(OSError):  # such as a broken link
+            choices |= {f"{path.name}/": ""} if path.is_dir() else {path.name: byte_size(path.stat().st_size)}
+    heading = title if folder == Path() else f"{title}, in {folder}"
+    app.push_screen(Question(heading, "type a path, or choose below", choices | {"../": ""}), answered)
+
+
+def _listing(folder: Path, saved: bool) -> list[Path]:
+    """Our own files or all the others, and then the folders."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        found = sorted((entry.is_dir(), entry.name) for entry in entries if not entry.name.startswith("."))
+        names = [name for is_folder, name in found if is_folder or name.endswith(_SAVED) == saved]
+        return [folder / name for name in names[:_MOST_LISTED]]
+    return []

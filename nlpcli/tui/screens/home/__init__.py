@@ -1,0 +1,1 @@
+"""The home screen: choose something to make or open, and see the shell command for it."""

@@ -1,0 +1,145 @@
+"""A recipe's settings, as rows to move through with the arrow keys or to click."""
+
+import shlex
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding, BindingType
+from textual.message import Message
+
+from nlpcli.render.lines import Line, fitted, width_of, wrapped
+from nlpcli.render.palette import Palette
+from nlpcli.render.visible import visible
+from nlpcli.tui.dialogs import Question
+from nlpcli.tui.keys import following
+from nlpcli.tui.picker import pick_text
+from nlpcli.tui.screens.home.recipes import Recipe, Setting
+from nlpcli.tui.widgets.canvas import Canvas
+
+_SOURCE, _OUTPUT, _START = "Learn from", "Save as", "Start"
+_LABEL_CELLS = 13
+
+
+class Form(Canvas, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "choose", tooltip="Start, or change the file"),
+        Binding("up", "move(-1)", "move", key_display="↑↓", tooltip="Move between the settings"),
+        Binding("down", "move(1)", show=False),
+        Binding("right", "change(1)", "change", key_display="←→", tooltip="Change a setting"),
+        Binding("left", "change(-1)", show=False),
+        Binding("escape", "app.focus_previous", "back"),
+    ]
+
+    class Changed(Message):
+        pass
+
+    class Submitted(Message):
+        pass
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__(title=recipe.title)
+        self.recipe = recipe
+        self.row: Setting | str = _START
+        self._targets: dict[
+            int, list[tuple[int, Setting | str, str]]
+        ] = {}  # by line: right edge, row, choice
+
+    @property
+    def rows(self) -> list[Setting | str]:
+        return [_SOURCE, *self.recipe.settings, _OUTPUT, _START] if self.recipe.source else [_START]
+
+    def show(self, recipe: Recipe) -> None:
+        self.recipe, self.row, self.border_title = recipe, _START, recipe.title
+        self._changed()
+
+    def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
+        lines: list[Line] = [*([Segment(line)] for line in wrapped(self.recipe.about, width)), []]
+        self._targets = {}
+        for row in self.rows:
+            if row == _START and len(self.rows) > 1:
+                lines.append([])
+            self._targets[len(lines)] = targets = []
+            line = self._label(row, palette)
+            for choice, segment in self._values(row, palette):
+                line.append(segment)
+                targets.append((width_of(line), row, choice))
+            lines.append(fitted(line, width))
+        command = wrapped(shlex.join(["nlpcli", *self.recipe.arguments]), width - 2)
+        lines += [[], [Segment("The same in a shell:", palette.muted)]]
+        lines += [
+            [Segment("  " if n else "$ ", palette.good), Segment(part)] for n, part in enumerate(command)
+        ]
+        last_needed = next(y for y, targets in self._targets.items() if targets[0][1] == self.row)
+        hidden = max(last_needed + 1 - height, 0)
+        self._targets = {y - hidden: targets for y, targets in self._targets.items()}
+        return lines[hidden:]
+
+    def _label(self, row: Setting | str, palette: Palette) -> Line:
+        is_current = self.has_focus and row == self.row
+        label = row.label if isinstance(row, Setting) else "" if row == _START else row
+        style = palette.accent + palette.strong if is_current else palette.muted
+        return [Segment(f"{'›' if is_current else ' '} {label}".ljust(_LABEL_CELLS if label else 2), style)]
+
+    def _values(self, row: Setting | str, palette: Palette) -> list[tuple[str, Segment]]:
+        chosen = palette.selected if self.has_focus and row == self.row else palette.warm + palette.strong
+        if isinstance(row, Setting):
+            return [
+                (each, Segment(f" {each} ", chosen if each == row.value else palette.muted))
+                for each in row.choices
+            ]
+        text = {_SOURCE: self.recipe.source, _OUTPUT: self.recipe.source and self.recipe.output}.get(row)
+        return [("", Segment(f" {visible(text or '▶ Start')} ", chosen))]
+
+    def on_focus(self) -> None:
+        self.redraw()
+
+    def on_blur(self) -> None:
+        self.redraw()
+
+    def on_click(self, event: events.Click) -> None:
+        x, y = event.offset - self.gutter.top_left
+        for right, row, choice in self._targets.get(y, ()):
+            if x < right:
+                self.row = row
+                if isinstance(row, Setting):
+                    row.value = choice
+                else:
+                    self.action_choose()
+                self._changed()
+                return
+
+    def action_move(self, by: int) -> None:
+        self.row = following(self.row, self.rows, by)
+        self.redraw()
+
+    def action_change(self, by: int) -> None:
+        if isinstance(self.row, Setting):
+            self.row.value = following(self.row.value, self.row.choices, by)
+            self._changed()
+        elif by < 0:
+            self.screen.focus_previous()
+
+    def action_choose(self) -> None:
+        if self.row == _SOURCE:
+            pick_text(self.app, self._setter("source"), self.recipe.task)
+        elif self.row == _OUTPUT:
+            question = Question(_OUTPUT, "a file name", value=self.recipe.output)
+            self.app.push_screen(question, self._setter("chosen_output"))
+        elif self.row == _START:
+            self.post_message(self.Submitted())
+        else:
+            self.action_change(1)
+
+    def _setter(self, name: str) -> Callable[[str | None], None]:
+        def accept(answer: str | None) -> None:
+            if answer:
+                setattr(self.recipe, name, answer)
+                self._changed()
+
+        return accept
+
+    def _changed(self) -> None:
+        self.redraw()
+        self.post_message(self.Changed())

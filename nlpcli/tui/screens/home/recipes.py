@@ -1,0 +1,121 @@
+"""What the home screen offers. Each is a command line with a few of its options to set."""
+
+import itertools
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nlpcli.files.sources import CORPUS_PREFIX
+
+AUTO = "auto"  # leaves the option out
+
+
+@dataclass
+class Setting:
+    label: str
+    option: str
+    choices: list[str]
+    value: str = ""
+
+    def __post_init__(self) -> None:
+        self.value = self.value or self.choices[0]
+
+
+@dataclass
+class Recipe:
+    title: str
+    about: str
+    command: str
+    settings: list[Setting] = field(default_factory=list)
+    source: str = ""  # the file or corpus to learn from, if it needs one
+    task: str = "lm"  # which corpora suit it
+    product: str = ""  # part of the output's name; by default, the first setting's value
+    chosen_output: str = ""
+
+    @property
+    def output(self) -> str:
+        """Unless the user has chosen, a name that is not taken, so that no earlier result is replaced."""
+        if self.chosen_output:
+            return self.chosen_output
+        stem = Path(self.source.removeprefix(CORPUS_PREFIX)).name.strip(".-").split(".")[0]
+        stem += f".{self.product or self.settings[0].value}"
+        names = (f"{stem}{f'-{n}' if n > 1 else ''}.safetensors" for n in itertools.count(1))
+        return next(name for name in names if not any(Path(name + end).exists() for end in ("", ".ckpt")))
+
+    @property
+    def arguments(self) -> list[str]:
+        options = [word for each in self.settings if each.value != AUTO for word in (each.option, each.value)]
+        if not self.source:
+            return [*self.command.split(), *options]
+        name, *given = self.command.partition(" --")
+        return [*name.split(), self.source, "-o", self.output, *"".join(given).split(), *options, "--tui"]
+
+
+def recipes() -> list[Recipe]:
+    def setting(label: str, option: str, choices: str, value: str = "") -> Setting:
+        return Setting(label, option, choices.split(), value)
+
+    text = f"{CORPUS_PREFIX}python-docs"
+    return [
+        Recipe(
+            "Take the tour",
+            "In about a minute, a tokenizer forms and an LSTM learns to write, while you look inside it.",
+            "demo",
+        ),
+        Recipe(
+            "Language model",
+            "Learns to predict the next token. Watch it train, then look at its states and let it write.",
+            "train --task lm",
+            [
+                setting("Model", "--model", "lstm rnn gru transformer"),
+                setting("Tokens", "--tokenizer", "char word whitespace"),
+                setting("Units", "--hidden", "auto 64 128 256 512"),
+                setting("Layers", "--layers", "auto 1 2 3"),
+                setting("Seconds", "--time", "auto 10 30 120 600", "30"),
+            ],
+            text,
+        ),
+        Recipe(
+            "Classifier",
+            "Learns to label texts, from a CSV, TSV or JSON Lines file with a text and a label in each row.",
+            "train --task classify",
+            [setting("Model", "--model", "logreg nb dan cnn rnn lstm gru")],
+            f"{CORPUS_PREFIX}reviews",
+            task="classify",
+        ),
+        Recipe(
+            "Tokenizer",
+            "Byte-pair encoding: merges the commonest pair of tokens, again and again.",
+            "bpe train",
+            [
+                setting("Tokens", "--vocab-size", "500 2000 8000 32000", "2000"),
+                setting("Scheme", "--scheme", "bytes words"),
+            ],
+            text,
+            product="tokenizer",
+        ),
+        Recipe(
+            "Word vectors",
+            "word2vec: gives words that keep the same company vectors that point the same way.",
+            "word2vec",
+            [
+                setting("Size", "--dim", "auto 50 100 300"),
+                setting("Window", "--window", "auto 2 5 10"),
+                setting("Epochs", "--epochs", "auto 5 20 50"),
+            ],
+            text,
+            product="vectors",
+        ),
+        Recipe(
+            "PPMI vectors",
+            "Counts which words occur together, weighs the counts by PPMI, and factorizes the table.",
+            "ppmi",
+            [setting("Size", "--dim", "auto 50 100 300"), setting("Window", "--window", "auto 2 5 10")],
+            text,
+            product="ppmi",
+        ),
+        Recipe(
+            "Vanishing gradients",
+            "Trains an RNN and an LSTM to recall a symbol, and measures how far back each gradient reaches.",
+            "gradients --tui",
+        ),
+    ]

@@ -1,0 +1,159 @@
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+
+from nlpcli.core.events import Control, Event, Job, Sample, Step
+from nlpcli.tui.keys import following
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens.training import panels
+from nlpcli.tui.screens.training.record import GRADIENT_NORM, LOSS, RunRecord
+from nlpcli.tui.widgets.canvas import Canvas, Plot
+
+_SMOOTHING = {"light": 0.015, "heavy": 0.06, "no": 0.0}
+
+
+class TrainingPage(Page):
+    TAB = "training"
+    SECONDS_BETWEEN_UPDATES = 0.5
+    EXPLANATION = (
+        "The loss is how surprised the model is by the right answer, in nats; lower is better. Training "
+        "loss is measured on the data that it learns from, and validation loss on data that is held out. "
+        "If only the first falls, the model is memorizing. The dashed lines are the losses of simple "
+        "counting models, which a network has to beat to be worth its cost."
+    )
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    TrainingPage {
+        #headline { height: 2; margin: 0 1; }
+        #brief { height: 1; margin: 0 1; display: none; }
+        #charts { height: 2fr; }
+        #chart, #sample, #notes { width: 1fr; height: 100%; }
+        #sample { width: 3fr; display: none; }
+        #notes { width: 2fr; }
+        #side { width: 36; }
+        #figures { height: 11; }
+        #norm { height: 1fr; }
+        #words { height: 1fr; min-height: 6; max-height: 16; }
+    }
+    .-narrow TrainingPage, .-short TrainingPage, TrainingPage.-sharing {
+        #side { display: none; }
+        #brief { display: block; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "explore", "explore it", tooltip="Open what was trained on its own screen"),
+        Binding("space", "pause", "pause", tooltip="Pause, or go on"),
+        Binding("f", "finish", "finish now", tooltip="Stop early and save the best weights so far"),
+        Binding("m", "next_measure", "measure", tooltip="Chart the next measure, such as the gradient norm"),
+        Binding("l", "toggle_log", "log", tooltip="Switch between a linear and a log scale"),
+        Binding("s", "next_smoothing", "smooth", tooltip="Smooth the training curve more, or not at all"),
+        Binding("o", "overlay", "overlay", tooltip="Lay an earlier run under this one, from its model file"),
+    ]
+
+    def __init__(self, job: Job | None = None, record: RunRecord | None = None) -> None:
+        """Runs `job`, or else shows the `record` of a run that is over."""
+        super().__init__()
+        self._to_run = job
+        self.record = run = record or RunRecord()
+        self.earlier: list[RunRecord] = []
+        self.measure, self.smoothing, self.is_log = LOSS, "light", False
+        self._is_finishing = False
+        self._headline = Canvas(
+            lambda w, h, palette: panels.headline(run, self.state, w, palette), id="headline"
+        )
+        self._brief = Canvas(lambda *size: panels.figures(run, *size), id="brief")
+        self._figures = Canvas(lambda *size: panels.figures(run, *size), id="figures", title="Latest")
+        self._chart = Plot("waiting for the first step", id="chart", title="Loss")
+        self._norm = Plot(id="norm", title="Gradient norm")
+        self._sample = Canvas(
+            lambda w, h, palette: panels.sample(run, w, palette), id="sample", title="Sample"
+        )
+        self._notes = Canvas(lambda *size: panels.notes(run, self.error, *size), id="notes", title="Notes")
+
+    @property
+    def error(self) -> str | None:
+        return self.job.error if self.job else None
+
+    @property
+    def state(self) -> str:
+        if self.record.finished or not self.job:
+            return "finished"
+        if not self.job.is_running:
+            return "failed" if self.error else "stopped"
+        if self._is_finishing:
+            return "finishing"
+        return "paused" if self.job.is_paused else "training" if self.record.step else "preparing"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._headline, self._brief)
+        yield Horizontal(self._chart, Vertical(self._figures, self._norm, id="side"), id="charts")
+        yield Horizontal(self._sample, self._notes, id="words")
+
+    def on_mount(self) -> None:
+        if self._to_run:
+            self.run_job(self._to_run, Control(wants_samples=True))
+        self._show_charts()
+
+    def job_reported(self, events: list[Event]) -> None:
+        for event in events:
+            self.record.add(event)
+        kinds = set(map(type, events))
+        if sample := Sample in kinds and self.record.sample:
+            self._sample.display = True
+            self._sample.border_title = f"Sample at step {sample.step:,}"
+            self._sample.redraw()
+        if kinds - {Step, Sample}:
+            self._notes.redraw()
+        self._show_charts()
+
+    def job_ended(self, error: str | None) -> None:
+        super().job_ended(error)
+        self._chart.waiting = "this run has no loss to plot"
+        self._notes.redraw()
+        self._show_charts()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "explore":
+            return bool(self.record.finished and self.record.finished.path)
+        return self.is_busy or action not in ("pause", "finish")
+
+    def action_explore(self) -> None:
+        assert self.record.finished
+        self.workbench.run_command("tui", self.record.finished.path)
+
+    def action_pause(self) -> None:
+        assert self.job
+        self.job.pause(not self.job.is_paused)
+        self._headline.redraw()
+
+    def action_finish(self) -> None:
+        assert self.job
+        self._is_finishing = True
+        self.job.finish_now()
+        self._headline.redraw()
+
+    def action_next_measure(self) -> None:
+        self.measure = following(self.measure, self.record.measures)
+        self._show_charts()
+
+    def action_toggle_log(self) -> None:
+        self.is_log = not self.is_log
+        self._show_charts()
+
+    def action_next_smoothing(self) -> None:
+        self.smoothing = following(self.smoothing, list(_SMOOTHING))
+        self._show_charts()
+
+    def _show_charts(self) -> None:
+        smoothing = _SMOOTHING[self.smoothing]
+        self._chart.show(self.record.chart(self.measure, smoothing, self.is_log, self.earlier))
+        self._chart.border_title = self.measure.capitalize()
+        self._chart.border_subtitle = (
+            f"{'log' if self.is_log else 'linear'} scale, {self.smoothing} smoothing"
+        )
+        self._norm.waiting = "not reported by this run" if self.record.step else ""
+        self._norm.show(self.record.chart(GRADIENT_NORM, smoothing, True, ()))
+        for panel in (self._headline, self._brief, self._figures):
+            panel.redraw()

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nlpcli.render.axes import Axis, tick_label
+from nlpcli.render.lines import plain_text, width_of, wrapped
+from nlpcli.render.palette import Palette
+from nlpcli.render.plot import Chart, Curve, Point, Scatter
+
+PALETTE = Palette()
+
+
+def rows_of(picture, width=60, height=15):
+    return plain_text(picture.draw(width, height, PALETTE)).split("\n")
+
+
+def dotted_cells(rows):
+    return [(x, y) for y, row in enumerate(rows) for x, glyph in enumerate(row) if "⠁" <= glyph <= "⣿"]
+
+
+def test_an_exponential_is_straight_on_a_log_axis_only():
+    xs = np.arange(100)
+    curves = [Curve("", xs, 10 ** (-xs / 10))]
+    straightness = [
+        np.corrcoef(np.transpose(dotted_cells(rows_of(Chart(curves, log_y=log)))))[0, 1]
+        for log in (True, False)
+    ]
+    assert straightness[0] > 0.99 > 0.8 > straightness[1]
+
+
+def test_a_baseline_lies_at_its_value_and_is_named():
+    rows = rows_of(Chart([Curve("loss", [0, 1], [4, 0])], {"unigram": 3}))
+    (row,) = [row for row in rows if "unigram 3" in row]
+    assert row.lstrip().startswith("3┤")
+
+
+def test_a_steep_curve_has_no_gaps():
+    cells = dotted_cells(rows_of(Chart([Curve("", [0, 10, 1000], [100, 0, 0])])))
+    assert {y for _, y in cells} == set(range(1, 13))
+
+
+@given(
+    st.lists(st.tuples(st.floats(width=32), st.floats(width=32)), max_size=8),
+    st.integers(0, 90),
+    st.integers(0, 20),
+    st.booleans(),
+)
+def test_any_numbers_fit_any_size(points, width, height, is_log):
+    xs, ys = np.reshape(points, (-1, 2)).T
+    chart = Chart([Curve("名前", xs, ys, marked=True)], {"base": 1}, "x", is_log, is_log, cursor=0)
+    scatter = Scatter([Point("語" * (n + 1), x, y) for n, (x, y) in enumerate(points)])
+    for picture in (chart, scatter):
+        lines = picture.draw(width, height, PALETTE)
+        assert len(lines) in (0, height)
+        assert all(width_of(line) <= width for line in lines)
+
+
+def test_scatter_labels_stay_whole_and_are_text():
+    points = [Point("[/]\x1b", 0, 0), Point("near", 0.01, 0), Point("far", 1, 1)]
+    rows = rows_of(Scatter(points))
+    assert "far" in rows[0]
+    assert "[/]␛" in "".join(rows[-4:]) and "near" in "".join(rows[-4:])
+
+
+@pytest.mark.parametrize(
+    ("axis", "labels"),
+    [
+        (Axis(0.3, 2.2), "0.5 1 1.5 2"),
+        (Axis(1e-9, 1, True), "1e-9 1e-6 0.001 1"),
+        (Axis(0, 3e6), "0 1M 2M 3M"),
+    ],
+)
+def test_ticks_are_round(axis, labels):
+    assert [tick_label(tick) for tick in axis.ticks(4)] == labels.split()
+
+
+def test_wrapping_breaks_between_words_and_counts_wide_characters():
+    assert wrapped("one two three\n日本語の文\x07", 7) == ["one two", "three", "日本語", "の文␇"]
