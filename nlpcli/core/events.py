@@ -95,4 +95,5 @@ class Control:
 
 
 Events: TypeAlias = Generator[Event, None, None]
-Job: TypeAlias = Callable[[Control], Events]
+# A job's value, if it has one, is its result for a caller in Python.
+Job: TypeAlias = Callable[[Control], Generator[Event, None, object]]

@@ -1,0 +1,106 @@
+"""Primitives for the recurrent loops: a tanh that can be vectorized, and a small multiply-add."""
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats
+from nlpcli.core.kernels.kernel import primitive
+
+# tanh(x) ≈ x·P(x²)/Q(x²): a minimax fit up to where float32 can no longer tell tanh from 1.
+_LIMIT = np.float32(8.6)
+_P = tuple(np.array([1, 0.134061414, 0.00352553573, 2.11084892e-05, 1.40639603e-08], np.float32))
+_Q = tuple(np.array([1, 0.46739464, 0.025990588, 0.00033348688, 8.06290281e-07], np.float32))
+
+
+def _rational_tanh() -> Callable[..., Any]:
+    from numba import float32
+
+    def approximate(x: Any) -> Any:
+        x = _LIMIT if x > _LIMIT else x  # written so that NaN passes through
+        x = -_LIMIT if x < -_LIMIT else x
+        s = x * x
+        numerator = _P[0] + s * (_P[1] + s * (_P[2] + s * (_P[3] + s * _P[4])))
+        denominator = _Q[0] + s * (_Q[1] + s * (_Q[2] + s * (_Q[3] + s * _Q[4])))
+        y = x * numerator / denominator
+        y = _Q[0] if y > _Q[0] else y  # rounding must not carry a gate past 0 or 1
+        return -_Q[0] if y < -_Q[0] else y
+
+    return lambda x: approximate if x == float32 else lambda x: math.tanh(x)
+
+
+@primitive(_rational_tanh)
+def tanh(x: Any) -> Any:
+    """Compiled, it is within 5e-7 in float32, and exact in float64, as gradient checks need."""
+    return np.tanh(x)
+
+
+TILE_ROWS, TILE_COLUMNS = 8, 32
+
+
+def _tile_in_registers(rows: int) -> Callable[..., Any]:
+    """`out[i] += A[i, k] * panel[k]` for each k, with the sums held in vector registers throughout."""
+    from llvmlite import binding, ir
+    from numba import extending, types
+    from numba.core import cgutils
+
+    # Narrower vector units have room for a quarter of the tile at a time.
+    height, width = (8, 32) if binding.get_host_cpu_features().get("avx512f") else (4, 16)
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        A, panel, out = (context.make_array(signature.args[n])(context, builder, values[n]) for n in range(3))
+        vector = ir.VectorType(context.get_data_type(signature.args[0].dtype), width)
+        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), width), None)
+        index = cgutils.intp_t
+
+        def cell(array: Any, row: Any, column: Any) -> Any:
+            start = cgutils.pointer_add(
+                builder, array.data, builder.mul(row, builder.extract_value(array.strides, 0))
+            )
+            return builder.gep(start, [column])
+
+        def lanes(array: Any, row: Any, column: Any) -> Any:
+            return builder.bitcast(cell(array, row, column), vector.as_pointer())
+
+        for top, left in itertools.product(range(0, rows, height), range(0, TILE_COLUMNS, width)):
+            sums = {
+                i: cgutils.alloca_once_value(builder, vector(None)) for i in range(rows)[top : top + height]
+            }
+            with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as k:
+                weights = builder.load(lanes(panel, k.index, index(left)), align=4)
+                for i, total in sums.items():
+                    one = builder.insert_element(
+                        vector(None), builder.load(cell(A, index(i), k.index)), index(0)
+                    )
+                    term = builder.fmul(
+                        builder.shuffle_vector(one, one, first_lane), weights, flags=["contract"]
+                    )
+                    builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            for i, total in sums.items():
+                builder.store(
+                    builder.load(total), lanes(out, index(i), builder.add(values[3], index(left))), align=4
+                )
+
+    multiply = extending.intrinsic(
+        lambda _, A, panel, out, column: (types.void(A, panel, out, types.intp), emit)
+    )
+    return lambda A, panel, out, column: lambda A, panel, out, column: multiply(A, panel, out, column)
+
+
+def _tile_in_numpy(A: Floats, panel: Floats, out: Floats, column: int) -> None:
+    out.reshape(len(out), -1)[:, column : column + TILE_COLUMNS] = A.reshape(len(A), -1) @ panel
+
+
+@primitive(lambda: _tile_in_registers(TILE_ROWS))
+def multiply_tile(A: Floats, panel: Floats, out: Floats, column: int) -> None:
+    """Put the first `TILE_ROWS` rows of `A @ panel` into `out` from `column` on. Rows count as flat."""
+    _tile_in_numpy(A[:TILE_ROWS], panel, out[:TILE_ROWS], column)
+
+
+@primitive(lambda: _tile_in_registers(1))
+def multiply_row(A: Floats, panel: Floats, out: Floats, column: int) -> None:
+    """`multiply_tile` for the first row alone."""
+    _tile_in_numpy(A[:1], panel, out[:1], column)

@@ -1,0 +1,36 @@
+"""The course of a run, which a model file keeps."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from nlpcli.core.threads import even_slices
+from nlpcli.files.container import Stored
+
+_POINTS_KEPT = 1000
+
+
+@dataclass
+class History:
+    """Each point is (examples seen, loss)."""
+
+    training: list[tuple[float, float]] = field(default_factory=list)
+    validation: list[tuple[float, float]] = field(default_factory=list)
+
+    def thinned(self) -> "History":
+        """With the training loss averaged down to as many points as a plot can use."""
+        points = np.array(self.training).reshape(-1, 2)
+        groups = [points[share] for share in even_slices(len(points), _POINTS_KEPT) if len(points)]
+        return History(
+            [(float(each[-1, 0]), float(each[:, 1].mean())) for each in groups], [*self.validation]
+        )
+
+    def to_stored(self) -> Stored:
+        curves = {name: np.array(points, np.float64).reshape(-1, 2) for name, points in vars(self).items()}
+        return Stored("history", arrays=curves)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        curves = [stored.array(name, np.float64, (None, 2)).tolist() for name in ("training", "validation")]
+        return cls(*[[(seen, loss) for seen, loss in points] for points in curves])

@@ -1,0 +1,37 @@
+"""Softmax and cross-entropy."""
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+
+_VALUES_IN_CACHE = 1 << 17
+_LEAST_EXPONENT = -50.0  # below it come subnormal numbers, which slow every later product
+
+
+def softmax(logits: Floats) -> Floats:
+    """ŷᵢ = exp(zᵢ) / Σⱼ exp(zⱼ), on the last axis."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    probabilities: Floats = weights / weights.sum(axis=-1, keepdims=True)
+    return probabilities
+
+
+def cross_entropy(logits: Floats, targets: Ints) -> tuple[Floats, Floats]:
+    """Each position's loss, L = −log ŷ[target], and its gradient, ∂L/∂z = ŷ − y.
+
+    The gradient takes the place of `logits`, which for a word model is the largest array of a step.
+    """
+    Z, wanted = logits.reshape(-1, logits.shape[-1]), targets.ravel()
+    losses = np.empty(len(Z), Z.dtype)
+    rows_at_once = max(_VALUES_IN_CACHE // Z.shape[1], 1)
+    for first in range(0, len(Z), rows_at_once):
+        block = slice(first, first + rows_at_once)
+        z = Z[block]
+        target = np.arange(len(z)), wanted[block]
+        z -= z.max(axis=1, keepdims=True)
+        target_logits = z[target]
+        np.exp(np.maximum(z, _LEAST_EXPONENT, out=z), out=z)
+        totals = z.sum(axis=1)
+        losses[block] = np.log(totals) - target_logits
+        z *= 1 / totals[:, None]
+        z[target] -= 1
+    return losses.reshape(targets.shape), Z.reshape(logits.shape)

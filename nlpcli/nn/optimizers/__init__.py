@@ -1,0 +1,15 @@
+"""Rules that turn gradients into better parameters."""
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.nn.layer import Parameter
+from nlpcli.nn.optimizers.adamw import AdamW
+from nlpcli.nn.optimizers.base import Optimizer
+from nlpcli.nn.optimizers.sgd import SGD
+
+OPTIMIZERS: dict[str, type[Optimizer]] = {"adamw": AdamW, "sgd": SGD}
+
+
+def make_optimizer(name: str, parameters: dict[str, Parameter], weight_decay: float) -> Optimizer:
+    if name not in OPTIMIZERS:
+        raise NlpcliError(f"{name} is not an optimizer; choose from {', '.join(OPTIMIZERS)}")
+    return OPTIMIZERS[name](parameters, weight_decay)

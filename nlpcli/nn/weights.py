@@ -1,0 +1,17 @@
+"""A network's weights, in and out of a stored file."""
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats
+from nlpcli.files.container import Stored
+from nlpcli.nn.layer import Layer
+
+
+def weights_of(network: Layer) -> dict[str, Floats]:
+    return {name: parameter.value for name, parameter in network.parameters().items()}
+
+
+def load_weights(network: Layer, stored: Stored) -> None:
+    """Give a network, which may have been made with `shapes_only`, the weights in a file."""
+    for name, parameter in network.parameters().items():
+        parameter.value = stored.array(name, np.float32, parameter.value.shape)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+
+from nlpcli.nn.layer import Pass
+
+
+@pytest.fixture
+def check_gradients():
+    """Compares a backward pass with finite differences, in float64.
+
+    `function(run)` gives the loss and a function that runs the backward pass and returns the gradients of
+    `inputs`, in order. Each call gets the same dropout masks.
+    """
+
+    def check(function, layer=None, inputs=(), places=12):
+        def fresh():
+            return Pass(np.random.default_rng(1), compiled=True)
+
+        run = fresh()
+        pairs = list(zip(inputs, function(run)[1]() or (), strict=True))
+        parameters = layer.parameters().values() if layer else ()
+        pairs += [(parameter.value, run.gradients[parameter]) for parameter in parameters]
+        assert pairs
+        random = np.random.default_rng(0)
+        for values, gradient in pairs:
+            assert values.dtype == np.float64 and gradient.shape == values.shape
+            for place in random.permutation(values.size)[:places]:
+                original, losses = values.flat[place], []
+                for nudge in (1e-6, -1e-6):
+                    values.flat[place] = original + nudge
+                    losses.append(function(fresh())[0])
+                values.flat[place] = original
+                assert gradient.flat[place] == pytest.approx(
+                    (losses[0] - losses[1]) / 2e-6, rel=1e-5, abs=1e-7
+                )
+
+    return check
