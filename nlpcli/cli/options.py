@@ -1,6 +1,7 @@
 """Arguments and options that mean the same in every command, and help that ends in examples."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +77,7 @@ threads = click.option(
 tui = click.option("--tui", is_flag=True, help="Watch it full screen.")
 
 
-def seed(default: int | None = 0) -> Any:
+def seed(default: int | None = 0) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--seed",
         type=click.IntRange(0, 2**63 - 1),

@@ -3,11 +3,11 @@
 import dataclasses
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import closing
 
 from nlpcli.cli import output
-from nlpcli.core.events import Event, Events, Finished, Note, Progress, Step, Validation
+from nlpcli.core.events import Event, Finished, Note, Progress, Step, Validation
 from nlpcli.core.notices import listening
 from nlpcli.core.wording import duration, short_count
 from nlpcli.render.visible import visible
@@ -17,7 +17,9 @@ _SECONDS_BETWEEN_LINES = 10
 _BAR_CELLS = 20
 
 
-def follow(events: Events, as_json: bool = False, also: Callable[[Event], None] | None = None) -> None:
+def follow(
+    events: Generator[Event, None, object], as_json: bool = False, also: Callable[[Event], None] | None = None
+) -> None:
     """Run a job to its end. `as_json` prints each event on stdout; `also` is shown each one."""
     status = _StatusLine()
     with listening(status.say), closing(status), closing(events):

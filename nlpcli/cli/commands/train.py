@@ -1,0 +1,88 @@
+import functools
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from nlpcli.cli import options, training_options
+
+
+@click.command(
+    "train",
+    epilog=options.examples(
+        "nlpcli train book.txt -o book.safetensors --tui",
+        "nlpcli train corpus:python-code -o code.safetensors --model gru --time 30",
+        "zcat news.gz | nlpcli train -o news.safetensors --tokenizer word",
+        "nlpcli train poems.txt -o poems.safetensors --init book.safetensors",
+    ),
+)
+@options.files
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="The file to write.")
+@click.option("--task", type=click.Choice(["lm"]), help="What to learn.")
+@click.option("--valid", type=options.INPUT, multiple=True, metavar="FILE", help="Validate on this.")
+@click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")
+@click.option("--resume", type=options.PATH, metavar="CHECKPOINT", help="Continue a stopped run, exactly.")
+@click.option("--restart", is_flag=True, help="Discard the checkpoint of an earlier run.")
+@click.option(
+    "--checkpoint-every", type=options.Number(0), default=60, metavar="SECONDS", help="[default: 60]"
+)
+@options.tui
+@training_options.choices
+@options.threads
+@options.encoding
+@options.as_json
+@options.quiet
+def command(
+    files: tuple[str, ...],
+    output: Path,
+    task: str | None,
+    valid: tuple[str, ...],
+    init: Path | None,
+    resume: Path | None,
+    restart: bool,
+    checkpoint_every: float,
+    tui: bool,
+    threads: int | None,
+    encoding: str,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Train a model on your own text.
+
+    Settings that you leave out are chosen to suit the data. Unless --valid is given, the last tenth of each
+    file is held out, and the weights that do best on it are kept. Ctrl-C leaves MODEL.ckpt to resume from.
+    """
+    from nlpcli.cli.progress import follow
+    from nlpcli.core.events import Control
+    from nlpcli.files.sources import find_source, find_sources
+    from nlpcli.tasks.checkpoints import Destination
+    from nlpcli.tasks.language.training import train_language_model
+    from nlpcli.tasks.request import Choices, Request
+
+    options.at_most_one(epochs=chosen["epochs"], steps=chosen["steps"], time=chosen["time"])
+    options.at_most_one(resume=resume, restart=restart)
+    options.at_most_one(tui=tui, json=as_json)
+    if chosen["freeze"] and not chosen["vectors"]:
+        raise click.UsageError("--freeze needs --vectors.")
+
+    again = [
+        "nlpcli",
+        "train",
+        *files,
+        "-o",
+        str(output),
+        *(word for name in valid for word in ("--valid", name)),
+    ]
+    if encoding != "utf-8-sig":
+        again += ["--encoding", encoding]
+    destination = Destination(output, resume, restart, checkpoint_every, shlex.join(again))
+    sources, valid_sources = find_sources(files), [find_source(name) for name in valid]
+    request = Request(sources, valid_sources, Choices(**chosen), destination, init, encoding, threads)
+    if tui:
+        from nlpcli.cli import fullscreen
+
+        request.check()
+        fullscreen.watch(functools.partial(train_language_model, request.held()))
+    else:
+        follow(train_language_model(request, Control()), as_json)

@@ -1,0 +1,55 @@
+"""The options of `train` that become `Choices`. Each is None unless given, and then suits the data."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from nlpcli.cli.options import COUNT, POSITIVE, Number
+
+_SIZE = click.IntRange(1, 10**9)
+
+
+def _option(name: str, kind: Any, metavar: str | None, text: str) -> Callable[[Any], Any]:
+    return click.option(name, type=kind, metavar=metavar, help=text)
+
+
+def _flag(name: str, text: str) -> Callable[[Any], Any]:
+    return click.option(name, is_flag=True, default=None, help=text)
+
+
+_CHOICES = [
+    _option("--model", str, "KIND", "lstm (the default), gru or rnn."),
+    _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
+    _option("--epochs", Number(0, 10**9, min_open=True), "N", "Passes over the data."),
+    _option("--steps", COUNT, "N", "Updates, instead of --epochs."),
+    _option(
+        "--time", Number(0, 10**9, min_open=True), "SECONDS", "Fit the run, and its schedule, to this long."
+    ),
+    _option("--hidden", _SIZE, "N", "Units in each layer."),
+    _option("--layers", click.IntRange(1, 64), "N", "Layers, one on top of another."),
+    _option("--embedding", _SIZE, "N", "Size of each token's vector."),
+    _option("--activation", click.Choice(["tanh", "sigmoid"]), None, "For --model rnn."),
+    _flag("--tied/--untied", "Whether the embeddings also serve as output weights."),
+    _option("--dropout", Number(0, 1, max_open=True), "P", "Share of values zeroed in training."),
+    _option("--vectors", click.Path(readable=False), "VEC", "Start the word embeddings from these."),
+    _flag("--freeze", "Leave the --vectors as they are."),
+    _flag("--lower", "Fold case."),
+    _option("--min-count", COUNT, "N", "Rarer tokens become <UNK>."),
+    _option("--vocab-size", click.IntRange(3, 10**9), "N", "Keep at most this many tokens."),
+    _option("--pattern", str, "REGEX", "The split pattern of a .tiktoken tokenizer."),
+    _option("--batch", _SIZE, "N", "Sequences in each step."),
+    _option("--window", _SIZE, "N", "Tokens that the gradient flows back through."),
+    _option("--optimizer", click.Choice(["adamw", "sgd"]), None, "The rule for updates."),
+    click.option("--learning-rate", "--lr", type=POSITIVE, metavar="RATE", help="At its peak."),
+    _option("--schedule", click.Choice(["linear", "cosine", "constant"]), None, "How the rate falls."),
+    _option("--weight-decay", Number(0), "RATE", "Pull of the weights toward zero."),
+    _option("--clip", Number(0), "NORM", "Limit on the gradient's norm; 0 for none."),
+    _option("--seed", click.IntRange(0, 2**63 - 1), "N", "Random seed.  [default: 0]"),
+]
+
+
+def choices(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_CHOICES):
+        command = option(command)
+    return command

@@ -1,0 +1,43 @@
+"""Opening one of our files, whatever kind it is. Only that kind's code is imported."""
+
+import pkgutil
+from pathlib import Path
+from typing import Any
+
+from nlpcli.files.container import Stored, load_stored, looks_like_ours
+from nlpcli.files.sources import require_file
+from nlpcli.tasks import CHECKPOINT_PART
+
+_CLASSES = {
+    "language model": "nlpcli.tasks.language.model:LanguageModel",
+    "classifier": "nlpcli.tasks.classify.model:Classifier",
+    "tokenizer": "nlpcli.tokenizers.bpe:BytePairTokenizer",
+    "vectors": "nlpcli.vectors:Vectors",
+}
+_OTHER_FORMATS = {
+    **dict.fromkeys([".json", ".tiktoken", ".codes"], ("tokenizer", "nlpcli.tokenizers.bpe:load_tokenizer")),
+    **dict.fromkeys([".txt", ".vec", ".bin"], ("vectors", "nlpcli.vectors:load_vectors")),
+}
+
+
+def load_artefact(path: Path, *kinds: str) -> Any:
+    """The model, tokenizer or vectors in a file, which must be of one of `kinds` if any are given."""
+    return artefact_from(load_stored(path, *kinds or _CLASSES, leave_out=CHECKPOINT_PART))
+
+
+def artefact_from(stored: Stored) -> Any:
+    stored.require(stored.kind in _CLASSES, f"it holds a {stored.kind}, which is unknown")
+    return pkgutil.resolve_name(_CLASSES[stored.kind]).from_stored(stored)
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    """The facts about a file of ours, or about a tokenizer or vectors in a format that we read."""
+    require_file(path)
+    if path.suffix.lower() in _OTHER_FORMATS and not looks_like_ours(path):
+        kind, load = _OTHER_FORMATS[path.suffix.lower()]
+        return {"kind": kind, **pkgutil.resolve_name(load)(path).describe(), "bytes": path.stat().st_size}
+    stored = load_stored(path, *_CLASSES, leave_out=CHECKPOINT_PART)
+    facts = {"kind": stored.kind, **artefact_from(stored).describe()}
+    if CHECKPOINT_PART in stored.header:
+        facts["checkpoint_step"] = stored.part(CHECKPOINT_PART).value("position", dict).get("step")
+    return facts | {"format_version": stored.value("version", int), "bytes": path.stat().st_size}

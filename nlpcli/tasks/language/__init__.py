@@ -1,0 +1,1 @@
+"""Language models: predicting the next token, and so scoring and generating text."""

@@ -1,0 +1,126 @@
+"""From files to training ids and held-out ids, in one pass and without keeping the text."""
+
+import hashlib
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Event, Progress
+from nlpcli.core.limits import require_memory
+from nlpcli.files.sources import Source, names_of
+from nlpcli.files.text import read_text
+from nlpcli.tasks.request import Choices, Request
+from nlpcli.tokenizers.base import Tokenizer
+from nlpcli.tokenizers.indexing import TokenIndex
+from nlpcli.tokenizers.splitting import Splitter
+from nlpcli.tokenizers.vocabulary import Vocabulary
+
+HELD_OUT_SHARE = 0.1
+MOST_HELD_OUT = 200_000  # tokens
+FEWEST_TO_SPLIT = 2_000  # tokens; a tenth of fewer would measure only noise
+DEFAULT_VOCABULARY = 16_000
+
+_FEWEST_TO_PRUNE = 10_000  # tokens; in fewer, most words occur only once
+
+
+@dataclass(frozen=True)
+class Corpus:
+    tokenizer: Tokenizer
+    training: Ints
+    held_out: Ints  # the training ids themselves, if there are too few to spare any
+    data_hash: str
+
+    def unigram_loss(self) -> float:
+        """The held-out loss of a model that knows only how common each token is."""
+        return float(-self.log_frequencies()[self.held_out].mean())
+
+    def log_frequencies(self) -> Floats:
+        counts = count_ids(self.training, self.tokenizer.size) + 1
+        logs: Floats = np.log(counts / counts.sum())
+        return logs
+
+
+def read_corpus(request: Request, reader: Tokenizer | Splitter) -> Generator[Event, None, Corpus]:
+    """Read a request's files with a given tokenizer, or with a vocabulary made from them."""
+    index = TokenIndex(reader) if isinstance(reader, Splitter) else None
+    encode: Callable[[str], Ints] = index.add if index else reader.encode  # type: ignore[union-attr]
+    sources = request.sources + request.valid
+    sizes = [source.size for source in sources]
+    total = None if None in sizes else sum(filter(None, sizes))
+    digest, files, bytes_read, ids_size = hashlib.sha256(), [], 0, 0
+    for source in sources:
+        pieces, file_digest = [np.zeros(0, np.uint8)], hashlib.sha256()
+        for text in read_text(source, request.encoding):
+            data = text.encode()
+            file_digest.update(data)
+            pieces.append(encode(text))
+            bytes_read, ids_size = bytes_read + len(data), ids_size + pieces[-1].nbytes
+            require_memory(3 * ids_size, f"{source.name}: holding the text", "train on a part of it")
+            yield Progress("reading", bytes_read, total, "bytes")
+        files.append(np.concatenate(pieces))
+        digest.update(file_digest.digest())
+    del pieces
+    digest.update(str(len(request.valid)).encode())
+
+    training, held_out = files[: len(request.sources)], files[len(request.sources) :]
+    _require_text(training, request.sources)
+    if request.valid:
+        _require_text(held_out, request.valid)
+    else:
+        training, held_out = _split_tails(training)
+    if index is not None:
+        reader = _vocabulary(index, held_out, request.choices)
+        new_ids = reader.ids_of(index.tokens)
+        training, held_out = ([new_ids[ids] for ids in part] for part in (training, held_out))
+    assert isinstance(reader, Tokenizer)
+    del files
+    training_ids = np.concatenate(training)
+    return Corpus(
+        reader, training_ids, np.concatenate(held_out) if held_out else training_ids, digest.hexdigest()
+    )
+
+
+def count_ids(ids: Ints, size: int) -> Ints:
+    """`np.bincount` a block at a time, since it would first widen all the ids to 64 bits."""
+    blocks = (
+        np.bincount(ids[start : start + (1 << 20)], minlength=size) for start in range(0, len(ids), 1 << 20)
+    )
+    return sum(blocks, np.zeros(size, np.int64))
+
+
+def _require_text(files: list[Ints], sources: list[Source]) -> None:
+    if sum(map(len, files)) < 2:
+        amount = "holds only one token" if any(map(len, files)) else "is empty"
+        raise NlpcliError(f"{names_of(sources)}: {amount}; a language model needs some text")
+
+
+def _split_tails(files: list[Ints]) -> tuple[list[Ints], list[Ints]]:
+    tokens = sum(map(len, files))
+    if tokens < FEWEST_TO_SPLIT:
+        return files, []
+    share = min(HELD_OUT_SHARE, MOST_HELD_OUT / tokens)
+    # Cutting by the running total lets many tiny files yield their share too.
+    ends = np.ceil(np.cumsum([len(ids) for ids in files]) * share).astype(int)
+    cuts = [len(ids) - tail for ids, tail in zip(files, np.diff(ends, prepend=0), strict=True)]
+    pairs = list(zip(files, cuts, strict=True))
+    return [ids[:cut] for ids, cut in pairs], [ids[cut:] for ids, cut in pairs]
+
+
+def _vocabulary(index: TokenIndex, held_out: list[Ints], choices: Choices) -> Vocabulary:
+    """Words that only the held-out text has stay unknown, as new words will be. Characters are all kept."""
+    is_words = index.splitter.unit != "char"
+    if is_words:
+        index.counts = index.counts - sum(count_ids(ids, len(index.counts)) for ids in held_out)
+    # Words seen once stand in for unseen ones, so that <UNK> is learned. A text with next to none
+    # has had its vocabulary cut already.
+    has_rare_words = np.count_nonzero(index.counts == 1) > 0.05 * np.count_nonzero(index.counts)
+    is_pruned = is_words and has_rare_words and index.counts.sum() >= _FEWEST_TO_PRUNE
+    min_count = choices.min_count or (2 if is_pruned else 1)
+    if min_count > index.counts.max():
+        raise NlpcliError(
+            f"--min-count {min_count} leaves no tokens: the highest count is {index.counts.max():,}"
+        )
+    return Vocabulary.from_index(index, min_count, choices.vocab_size or DEFAULT_VOCABULARY)

@@ -1,0 +1,77 @@
+"""Teaching a language model: truncated backpropagation through time, with the state carried on."""
+
+import functools
+import math
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.core.threads import Pool
+from nlpcli.nn.layer import Pass
+from nlpcli.nn.lesson import Lesson, Outcome, Share
+from nlpcli.nn.losses import cross_entropy
+from nlpcli.tasks.language.evaluation import sampled_loss
+from nlpcli.tasks.language.generation import Sampling, generate
+from nlpcli.tasks.language.model import LanguageModel
+
+_PASSAGE_TOKENS = 1024
+_SAMPLE_CHARACTERS = 300
+
+
+class Batches:
+    """Which tokens each step reads.
+
+    An epoch cuts the text, taken as a ring, into passages and shuffles them. Each row of the batch reads
+    one passage, a window at a time, and then all move on to new ones.
+    """
+
+    def __init__(self, ids: Ints, batch: int, window: int, seed: int) -> None:
+        self.ids, self.batch, self.window, self.seed = ids, batch, window, seed
+        self._rounds = math.ceil(len(ids) / (batch * max(_PASSAGE_TOKENS, window)))
+        self.passage_steps = math.ceil(len(ids) / (self._rounds * batch * window))
+        self.epoch_steps = self._rounds * self.passage_steps
+        self._starts = functools.lru_cache(1)(self._shuffled_starts)
+
+    def at(self, step: int, rows: slice) -> Ints:
+        """(window + 1, rows): the inputs, and one token later the targets."""
+        epoch, step_in_epoch = divmod(step, self.epoch_steps)
+        round_, windows_read = divmod(step_in_epoch, self.passage_steps)
+        starts = self._starts(epoch)[round_, rows] + windows_read * self.window
+        tokens: Ints = self.ids[(starts + np.arange(self.window + 1)[:, None]) % len(self.ids)]
+        return tokens
+
+    def _shuffled_starts(self, epoch: int) -> Ints:
+        random = np.random.default_rng([self.seed, epoch])
+        passages = self._rounds * self.batch
+        starts = random.permutation(passages) * len(self.ids) // passages + random.integers(len(self.ids))
+        return starts.reshape(self._rounds, self.batch)
+
+
+class NextToken(Lesson):
+    network: LanguageModel
+
+    def __init__(self, model: LanguageModel, batches: Batches, held_out: Ints) -> None:
+        self.network, self.batches, self.held_out = model, batches, held_out
+        self.chance_loss = math.log(model.tokenizer.size)
+
+    def learn(self, share: Share, run: Pass) -> Outcome:
+        tokens = self.batches.at(share.step, share.of(self.batches.batch))
+        state = share.carried if share.step % self.batches.passage_steps else None
+        logits, state, backward = self.network.forward(tokens[:-1], run, state)
+        losses, d_logits = cross_entropy(logits, tokens[1:])
+        backward(d_logits)
+        return Outcome(float(losses.sum()), losses.size, state)
+
+    def validate(self, pool: Pool) -> tuple[float, dict[str, float]]:
+        return sampled_loss(self.network, self.held_out, pool), {}
+
+    def sample(self) -> str:
+        # The same seed each time, so that what changes is the model.
+        length = _SAMPLE_CHARACTERS // (1 if self.network.tokenizer.unit == "character" else 4)
+        return "".join(
+            text for (text,) in generate(self.network, "", length, Sampling(seed=0), compiled=True)
+        )
+
+    def carried_shape(self, part: int, parts: int) -> tuple[int, ...]:
+        rows = Share(0, part, parts, None).of(self.batches.batch)
+        return self.network.encoder.state_shape(rows.stop - rows.start)

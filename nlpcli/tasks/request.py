@@ -1,0 +1,81 @@
+"""What a user asks of a training run, whatever its task. A setting left as None suits the data."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import Source
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tasks.checkpoints import Destination
+
+Settings = TypeVar("Settings")
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Each is named as its command-line option is."""
+
+    tokenizer: str | None = None  # char, word, whitespace, or a tokenizer's file
+    pattern: str | None = None
+    lower: bool | None = None
+    min_count: int | None = None
+    vocab_size: int | None = None
+
+    model: str | None = None
+    activation: str | None = None
+    embedding: int | None = None
+    hidden: int | None = None
+    layers: int | None = None
+    tied: bool | None = None
+    dropout: float | None = None
+    vectors: str | None = None
+    freeze: bool | None = None
+
+    epochs: float | None = None
+    steps: int | None = None
+    time: float | None = None
+    batch: int | None = None
+    window: int | None = None
+    optimizer: str | None = None
+    learning_rate: float | None = None
+    schedule: str | None = None
+    weight_decay: float | None = None
+    clip: float | None = None
+    seed: int | None = None
+
+    def given(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    def over(self, defaults: Settings) -> Settings:
+        """A dataclass of settings, with the user's choices in place of those of the same name."""
+        chosen = {name: value for name, value in self.given().items() if name in vars(defaults)}
+        return dataclasses.replace(defaults, **chosen)  # type: ignore[type-var]
+
+    def must_agree_with(self, fixed: Mapping[str, Any], reason: str) -> None:
+        """Refuse a choice that can no longer be honoured."""
+        for name, value in self.given().items():
+            if name in fixed and fixed[name] != value:
+                raise NlpcliError(f"--{name.replace('_', '-')} cannot change: {reason}; leave it out")
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: list[Source]
+    valid: list[Source] = dataclasses.field(default_factory=list)
+    choices: Choices = Choices()
+    destination: Destination = dataclasses.field(default_factory=Destination)
+    init: Path | None = None
+    encoding: str = DEFAULT_ENCODING
+    threads: int | None = None
+
+    def check(self) -> None:
+        named = [Path(name) for name in (self.choices.tokenizer, self.choices.vectors, self.init) if name]
+        self.destination.check([*self.sources, *self.valid, *named])
+
+    def held(self) -> "Request":
+        """The same request in a form that another process can carry out."""
+        sources, valid = ([source.held() for source in each] for each in (self.sources, self.valid))
+        return dataclasses.replace(self, sources=sources, valid=valid)
