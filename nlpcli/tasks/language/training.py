@@ -130,7 +130,7 @@ def _fixed_settings(model: LanguageModel) -> dict[str, object]:
 
 def _require_room(model: LanguageModel, step_tokens: int, parts: int) -> None:
     shape, parameters = model.architecture, model.parameter_count()
-    # Weights, their best copy, the optimizer's two and a saved file's; then each thread's gradient and panels.
+    # Weights, their best copy, the optimizer's two, a saved file; and each thread's gradient and panels.
     for_weights = parameters * (8 + 3 * parts)
     for_a_step = step_tokens * (model.tokenizer.size + 4 * shape.embedding + 24 * shape.hidden * shape.layers)
     what = f"training {short_count(parameters)} parameters on {counted(step_tokens, 'token')} a step"
