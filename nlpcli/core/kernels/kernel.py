@@ -22,6 +22,12 @@ _CHECK_BOUNDS = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
 _loading = threading.Lock()
 
 
+class Patience:
+    """How much longer small jobs may run uncompiled: about as long as loading machine code would take."""
+
+    microseconds = 30_000.0
+
+
 class Kernel(Generic[Arguments, Result]):
     """A function that is compiled, on first use, for each combination of argument types."""
 
@@ -44,6 +50,19 @@ class Kernel(Generic[Arguments, Result]):
         step = functools.partial(compiled, *(arguments if _CHECK_BOUNDS else words))
         vars(step)["arguments"] = arguments  # their addresses are good only while they live
         return step
+
+    def sized(self, microseconds: float) -> Callable[Arguments, Result]:
+        """This kernel for a job that takes plain Python about so long, which is how the first small ones run.
+
+        For integer kernels only. The source is the same, so the answer is too.
+        """
+        Patience.microseconds -= microseconds
+        return self.interpreted if Patience.microseconds > 0 and not self._compiled else self
+
+    def interpreted(self, *arguments: Arguments.args, **_: Arguments.kwargs) -> Result:
+        """Run as plain Python over memoryviews, whose items are ints: numpy's scalars would overflow."""
+        function: Callable[..., Result] = self.uncompiled
+        return function(*map(_viewed, arguments))
 
     def _load(self, signature: tuple[ArgumentType, ...]) -> Callable[..., Result]:
         with _loading:
@@ -72,6 +91,14 @@ def _flatten(argument: Any, words: list[Any]) -> ArgumentType:
     scalar = argument.item() if isinstance(argument, np.generic) else argument
     words.append(scalar)
     return type(scalar)
+
+
+def _viewed(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return type(argument)(*map(_viewed, argument))
+    if isinstance(argument, np.ndarray):
+        return argument.data
+    return argument.item() if isinstance(argument, np.generic) else argument
 
 
 def kernel(function: Callable[Arguments, Result]) -> Kernel[Arguments, Result]:
