@@ -1,0 +1,121 @@
+"""What `bpe decode` does: lines of labels or ids, or an array of ids, back to text."""
+
+import codecs
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import Source
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tokenizers.bpe.encoder import MEMORY_FOR_WORDS
+from nlpcli.tokenizers.bpe.labels import spelling_of
+from nlpcli.tokenizers.bpe.lexicon import Lexicon
+from nlpcli.tokenizers.bpe.rows import GrowingRows, byte_rows
+from nlpcli.tokenizers.bpe.rules import spaces_between_words
+from nlpcli.tokenizers.bpe.scanner import fields
+from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, stripes
+from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.bpe.workers import StripeError, naming_lines, thread_count
+
+_SHOWN_BYTES = 40
+
+
+def decode_source(
+    tokenizer: BytePairTokenizer,
+    source: Source,
+    *,
+    as_ids: bool = False,
+    encoding: str = DEFAULT_ENCODING,
+    threads: int | None = None,
+) -> Iterator[bytes]:
+    if source.suffix == ".npy":
+        pieces = _decode_array(tokenizer, source)
+    else:
+        blocks = arriving(source, None if encoding == DEFAULT_ENCODING else encoding)
+        cut = stripes(blocks, lambda data, start, end: data.rfind(b" ", start, end) + 1, True, source.name)
+        reader = _FieldReader(tokenizer, as_ids)
+        pieces = naming_lines(lambda: _Decoder(reader), cut, thread_count(threads), source.name)
+    return spaces_between_words(pieces) if tokenizer.rules.scheme == "words" else pieces
+
+
+class _FieldReader:
+    """Says what one label or id stands for."""
+
+    def __init__(self, tokenizer: BytePairTokenizer, as_ids: bool) -> None:
+        self.rules, self._as_ids = tokenizer.rules, as_ids
+        self._spellings = tokenizer.spellings.to_bytes()
+        self._known = set() if as_ids else set(self._spellings)
+
+    def spelling(self, field: bytes) -> bytes:
+        """A field ends in its space or LF, and may have stray white space as well."""
+        parts = field.removeprefix(codecs.BOM_UTF8).split()
+        text = b"".join(map(self._of_id if self._as_ids else self._of_label, parts))
+        return text + b"\n" if field.endswith(b"\n") else text
+
+    def _of_id(self, part: bytes) -> bytes:
+        with contextlib.suppress(IndexError, ValueError):
+            if part.isdigit() and (spelling := self._spellings[int(part)]):
+                return spelling
+        remedy = (
+            f"its ids are below {len(self._spellings):,}" if part.isdigit() else "for tokens, leave out --ids"
+        )
+        raise NlpcliError(f"{_shown(part)} is not an id of this tokenizer; {remedy}")
+
+    def _of_label(self, part: bytes) -> bytes:
+        spelling = spelling_of(part, self.rules.scheme)
+        if spelling in self._known or self.rules.keeps_unknown:
+            return spelling
+        remedy = "for ids, pass --ids" if part.isdigit() else "decode with the one that encoded it"
+        raise NlpcliError(f"{_shown(part)} is not a token of this tokenizer; {remedy}")
+
+
+class _Decoder:
+    """The encoder's mirror: it reads each new field once, and looks the rest up."""
+
+    def __init__(self, reader: _FieldReader) -> None:
+        self._reader = reader
+        self._lexicon, self._texts = Lexicon(), GrowingRows(np.uint8)
+
+    def __call__(self, stripe: bytes) -> bytes:
+        if self._lexicon.memory > MEMORY_FOR_WORDS // 4:
+            self._lexicon, self._texts = Lexicon(), GrowingRows(np.uint8)
+        words = fields(stripe)
+        numbers = self._lexicon.number(words)
+        texts: list[bytes] = []
+        try:
+            for field in self._lexicon.words.between(self._texts.size, self._lexicon.size).to_bytes():
+                texts.append(self._reader.spelling(field))
+        except NlpcliError as error:
+            at = words.bounds[np.argmax(numbers == self._texts.size + len(texts))]
+            raise StripeError(str(error), stripe.count(b"\n", 0, at)) from error
+        self._texts.extend(byte_rows(texts))
+        return self._texts.rows.join(numbers).tobytes()
+
+
+def _decode_array(tokenizer: BytePairTokenizer, source: Source) -> Iterator[bytes]:
+    with source.open() as file:
+        try:
+            version = np.lib.format.read_magic(file)
+            read_header = (
+                np.lib.format.read_array_header_1_0
+                if version == (1, 0)
+                else np.lib.format.read_array_header_2_0
+            )
+            shape, _, dtype = read_header(file)
+            if len(shape) != 1 or dtype.kind not in "iu":
+                raise ValueError(f"it holds {dtype} in the shape {shape}")
+            for start in range(0, shape[0], STRIPE_BYTES // 8):
+                count = min(shape[0] - start, STRIPE_BYTES // 8)
+                yield tokenizer.spell(np.frombuffer(file.read(count * dtype.itemsize), dtype, count))
+        except (ValueError, EOFError) as error:
+            raise NlpcliError(
+                f"{source.name}: is not a whole .npy file with one row of ids ({error})"
+            ) from error
+        except NlpcliError as error:
+            raise NlpcliError(f"{source.name}: {error}") from error
+
+
+def _shown(part: bytes) -> str:
+    return part[:_SHOWN_BYTES].decode(errors="backslashreplace") + "…" * (len(part) > _SHOWN_BYTES)

@@ -1,0 +1,111 @@
+"""From text to ids: cut it into words, merge each new word once, and look the rest up."""
+
+import sys
+
+import numpy as np
+
+from nlpcli.core.arrays import Array, Ints
+from nlpcli.tokenizers.bpe.lexicon import Lexicon
+from nlpcli.tokenizers.bpe.merging import MergeTable, merge_words, survivors
+from nlpcli.tokenizers.bpe.model import RESULT, MergeModel
+from nlpcli.tokenizers.bpe.pair_table import pair_table
+from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, with_slack
+from nlpcli.tokenizers.bpe.rules import WordSplitter
+
+MEMORY_FOR_WORDS = 160_000_000  # bytes, shared out among the threads
+
+_LINE_FEED = 10
+
+
+class Merger:
+    """Turns words into tokens. It holds only tables, so threads can share one.
+
+    A byte or character that has no token gets the id `size` plus its code, so that it can still be named.
+    """
+
+    def __init__(self, model: MergeModel) -> None:
+        self.model = model
+        self._table = MergeTable(pair_table(model.merges), model.merges[:, RESULT].copy())
+        self._alphabet = _alphabet(model)
+        self.line_end = int(self._alphabet[_LINE_FEED])
+        self._whole: dict[bytes, int] = {}
+        if model.rules.whole_words:
+            ids = np.flatnonzero(model.is_ordinary)
+            self._whole = dict(zip(model.spellings.take(ids).to_bytes(), ids.tolist(), strict=True))
+
+    def symbols(self, words: Rows) -> Rows:
+        """The words before any merge: an id for each byte, or under `words` for each character."""
+        codes, bounds = _codes(words, self.model.rules.scheme)
+        return Rows(with_slack(self._alphabet.take(codes)), bounds)
+
+    def merged(self, words: Rows, added: dict[bytes, int]) -> Rows:
+        """The symbols after every merge, in the form that `merging` describes."""
+        symbols = self.symbols(words)
+        merge_words(self._table, symbols)
+        if self._whole:
+            self._override(symbols, words, np.arange(words.size), self._whole)
+        if added:
+            self._override(symbols, words, np.flatnonzero(np.isin(words.lengths, [*map(len, added)])), added)
+        return symbols
+
+    def tokens(self, words: Rows, added: dict[bytes, int]) -> Rows:
+        return survivors(self.merged(words, added))
+
+    def _override(self, symbols: Rows, words: Rows, suspects: Ints, ids: dict[bytes, int]) -> None:
+        """Make a single token of each word that is in `ids`, as if by one more merge."""
+        found = np.array([ids.get(word, -1) for word in words.take(suspects).to_bytes()], np.int64)
+        is_changed = (found >= 0) & (found != symbols.items[symbols.bounds[suspects]])
+        for word, token_id in zip(suspects[is_changed], found[is_changed], strict=True):
+            row = symbols.row(word)
+            row[row >= 0] = ~len(self.model.merges)
+            row[0] = token_id
+
+
+class Encoder:
+    """Encodes one text after another, remembering the words that it has met. For one thread at a time."""
+
+    def __init__(
+        self, merger: Merger, *, special: bool, by_line: bool, memory: int = MEMORY_FOR_WORDS
+    ) -> None:
+        self._merger, self._memory = merger, memory
+        self.splitter = splitter_for(merger.model, special=special, by_line=by_line)
+        self.added = {text: token.id for text, token in self.splitter.added.items()}
+        self._lexicon, self._tokens = Lexicon(), GrowingRows(np.int32)
+
+    def encode(self, data: bytes) -> Ints:
+        if self._lexicon.memory > self._memory:
+            self._lexicon, self._tokens = Lexicon(), GrowingRows(np.int32)  # the common words are soon back
+        numbers = self._lexicon.number(self.splitter.words(data))
+        new_words = self._lexicon.words.between(self._tokens.size, self._lexicon.size)
+        if new_words.size:
+            self._tokens.extend(self._merger.tokens(new_words, self.added))
+        return self._tokens.rows.join(numbers)
+
+
+def splitter_for(model: MergeModel, *, special: bool, by_line: bool = False) -> WordSplitter:
+    return WordSplitter(
+        model.rules, [token for token in model.added if special or not token.special], by_line
+    )
+
+
+def _codes(words: Rows, scheme: str) -> tuple[Array, Ints]:
+    """The words' bytes or code points, and the bounds of each word among them."""
+    bounds = words.bounds - words.bounds[0]
+    if scheme == "bytes":
+        return words.flat, bounds
+    characters_before = np.concatenate([[0], np.cumsum(words.flat & 0xC0 != 0x80)])
+    code_points = words.flat.tobytes().decode().encode("utf-32-le")
+    return np.frombuffer(code_points, "<u4"), characters_before[bounds]
+
+
+def _alphabet(model: MergeModel) -> Ints:
+    """The id of each byte, or of each code point."""
+    is_bytes = model.rules.scheme == "bytes"
+    alphabet = np.arange(model.size, model.size + (256 if is_bytes else sys.maxunicode + 1), dtype=np.int32)
+    is_symbol = model.is_ordinary.copy()
+    is_symbol[model.merges[:, RESULT]] = False
+    ids = np.flatnonzero(is_symbol & (model.spellings.lengths <= (1 if is_bytes else 4)))
+    for token_id in ids[::-1].tolist():
+        spelling = model.spelling(token_id)
+        alphabet[spelling[0] if is_bytes else ord(spelling.decode(errors="replace")[0])] = token_id
+    return alphabet

@@ -1,0 +1,69 @@
+"""Tokenizer files, ours and others'. The extension names the format."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.atomic import check_output, replacing
+from nlpcli.files.container import check_stored_output, load_stored, looks_like_ours
+from nlpcli.files.sources import Source, require_file
+from nlpcli.tokenizers.bpe.model import KIND
+from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+
+# Each format's module, with `read(data)` and `write(tokenizer)`, and the one scheme that it can hold.
+_FORMATS = {".json": ("huggingface", "bytes"), ".tiktoken": ("ranks", "bytes"), ".codes": ("codes", "words")}
+
+
+def load_tokenizer(path: Path | str, pattern: str | None = None) -> BytePairTokenizer:
+    """Read a tokenizer in any format. A tiktoken file holds no split pattern, so it takes one here."""
+    path = Path(path)
+    require_file(path)
+    suffix, is_ours = path.suffix.lower(), path.is_file() and looks_like_ours(path)
+    if pattern is not None and (is_ours or suffix in (".json", ".codes")):
+        raise NlpcliError(f"{path}: has its own way of splitting text; --pattern is for tiktoken files")
+    if is_ours:
+        return BytePairTokenizer.from_stored(load_stored(path, KIND))
+    if pattern is None and suffix not in _FORMATS:
+        raise NlpcliError(
+            f"{path}: not a tokenizer of ours, nor {' or '.join(_FORMATS)}; the tokenizer comes first"
+        )
+    module, _ = _FORMATS[suffix if pattern is None else ".tiktoken"]
+    try:
+        read = import_module(f"{__name__}.{module}").read
+        tokenizer: BytePairTokenizer = read(path.read_bytes(), *([] if pattern is None else [pattern]))
+    except NlpcliError as error:
+        raise NlpcliError(f"{path}: {error}") from error
+    return tokenizer
+
+
+def save_tokenizer(tokenizer: BytePairTokenizer, path: Path | str) -> None:
+    """Write the format that the extension names, or refuse if it cannot hold this tokenizer."""
+    path = Path(path)
+    check_tokenizer_output(path, tokenizer.rules.scheme)
+    if path.suffix.lower() not in _FORMATS:
+        tokenizer.to_stored().save(path)
+        return
+    module, _ = _FORMATS[path.suffix.lower()]
+    try:
+        data = import_module(f"{__name__}.{module}").write(tokenizer)
+    except NlpcliError as error:
+        raise NlpcliError(
+            f"{path}: this format cannot hold the tokenizer: {error}; use .safetensors"
+        ) from error
+    with replacing(path) as file:
+        file.write(data)
+
+
+def check_tokenizer_output(path: Path, scheme: str, inputs: Iterable[Source | Path] = ()) -> None:
+    """Before long work starts: `path` can be written, in a format that suits the scheme."""
+    if path.suffix.lower() not in _FORMATS:
+        check_stored_output(path, inputs)
+        return
+    check_output(path, inputs)
+    if _FORMATS[path.suffix.lower()][1] != scheme:
+        suitable = [suffix for suffix, (_, holds) in _FORMATS.items() if holds == scheme]
+        raise NlpcliError(
+            f"{path}: a {path.suffix} file cannot hold a tokenizer of the {scheme} scheme; "
+            f"use {' or '.join([*suitable, '.safetensors'])}"
+        )

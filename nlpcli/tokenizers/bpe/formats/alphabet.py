@@ -1,0 +1,30 @@
+"""GPT-2's way of writing bytes as printable characters: a space is `Ġ`, and a line feed `Ċ`."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from nlpcli.tokenizers.bpe.rows import Rows, rows_of
+
+_THEMSELVES = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_MOVED = [byte for byte in range(256) if byte not in _THEMSELVES]  # to U+0100 onward, in order
+
+_CODES = np.arange(256, dtype="<u2")
+_CODES[_MOVED] = 256 + np.arange(len(_MOVED))
+_BYTES = np.full(int(_CODES.max()) + 2, -1, np.int16)  # the last stands for every greater code
+_BYTES[_CODES] = np.arange(256)
+
+
+def to_names(spellings: Rows) -> list[str]:
+    text = _CODES[spellings.flat].tobytes().decode("utf-16-le")
+    bounds = (spellings.bounds - spellings.bounds[0]).tolist()
+    return list(map(text.__getitem__, map(slice, bounds, bounds[1:])))
+
+
+def from_names(names: Collection[str]) -> tuple[Rows, list[int]]:
+    """The spellings, and the indices of any names that are not written in this alphabet."""
+    codes = np.frombuffer("".join(names).encode("utf-32-le", "surrogatepass"), "<u4")
+    flat = _BYTES.take(codes, mode="clip")
+    spellings = rows_of(flat.astype(np.uint8), np.fromiter(map(len, names), np.int64, len(names)))
+    strangers = np.searchsorted(spellings.bounds, np.flatnonzero(flat < 0), side="right") - 1
+    return spellings, sorted(set(strangers.tolist()))

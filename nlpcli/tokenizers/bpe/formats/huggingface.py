@@ -1,0 +1,156 @@
+"""Hugging Face's `tokenizer.json` for byte-level BPE. We read versions 1.0 and 2.0, and write 1.0."""
+
+import json
+from itertools import chain
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.tokenizers.bpe.formats.alphabet import from_names, to_names
+from nlpcli.tokenizers.bpe.formats.json_keys import Keys, parse
+from nlpcli.tokenizers.bpe.formats.pipeline import read_rules, write_rules
+from nlpcli.tokenizers.bpe.model import MAX_TOKENS
+from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, byte_rows
+from nlpcli.tokenizers.bpe.rules import Added
+from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+
+# The model's other features, with the values that leave them off.
+_OFF: dict[str, tuple[object, ...]] = {
+    "type": (None, "BPE"),
+    "dropout": (None, 0),
+    "continuing_subword_prefix": (None, ""),
+    "end_of_word_suffix": (None, ""),
+    "byte_fallback": (None, False),
+}
+
+
+def read(data: bytes) -> BytePairTokenizer:
+    file = parse(data)
+    file.allow_only("version", None, "1.0", "2.0")
+    model = file.child("model")
+    for key, values in _OFF.items():
+        model.allow_only(key, *values)
+    if "merges" not in model.values and "max_input_chars_per_word" in model.values:
+        raise NlpcliError("holds a WordPiece model, which nlpcli does not support; it reads BPE")
+    rules = read_rules(file)
+    vocabulary = model.get("vocab", dict)
+    ids = _read_ids(model, vocabulary)
+    merges = _read_merges(model, vocabulary)
+    added = _read_added(file, vocabulary)
+    spellings = _spell(model, vocabulary, ids, added)
+    tokenizer = BytePairTokenizer(rules, spellings, merges, np.zeros(len(merges), np.int64), added)
+    left, right, result = spellings.lengths[merges].T
+    if not (left * right).all() or (left + right != result).any():
+        raise model.damaged("merges", "uses an empty token, or one that added_tokens spells differently")
+    return tokenizer
+
+
+def write(tokenizer: BytePairTokenizer) -> bytes:
+    names = to_names(tokenizer.spellings)
+    for token in tokenizer.added:
+        names[token.id] = token.text
+    vocabulary = {name: token_id for token_id, name in enumerate(names) if name}
+    if len(vocabulary) < np.count_nonzero(tokenizer.spellings.lengths):
+        twice = next(name for token_id, name in enumerate(names) if name and vocabulary[name] != token_id)
+        raise NlpcliError(f"two tokens would both be written {twice}")
+    model = {
+        "type": "BPE",
+        **dict.fromkeys(["dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"]),
+        "fuse_unk": False,
+        "byte_fallback": False,
+        "ignore_merges": tokenizer.rules.whole_words,
+        "vocab": vocabulary,
+        "merges": [f"{names[left]} {names[right]}" for left, right in tokenizer.merges[:, :2].tolist()],
+    }
+    added = [
+        {"id": token.id, "content": token.text, "single_word": False, "lstrip": token.lstrip}
+        | {"rstrip": token.rstrip, "normalized": False, "special": token.special}
+        for token in tokenizer.added
+    ]
+    file = {"version": "1.0", "truncation": None, "padding": None, "added_tokens": added}
+    return (
+        json.dumps(file | write_rules(tokenizer.rules) | {"model": model}, ensure_ascii=False).encode()
+        + b"\n"
+    )
+
+
+def _read_ids(model: Keys, vocabulary: dict[str, Any]) -> Ints:
+    values = vocabulary.values()
+    if set(map(type, values)) != {int} or min(values) < 0 or max(values) >= MAX_TOKENS:
+        raise model.damaged("vocab", f"should give each token an id from 0 to {MAX_TOKENS - 1:,}")
+    ids = np.fromiter(values, np.int64, len(values))
+    if (uses := np.bincount(ids)).max() > 1:
+        raise model.damaged("vocab", f"gives the id {uses.argmax()} to more than one token")
+    return ids
+
+
+def _read_merges(model: Keys, vocabulary: dict[str, int]) -> Ints:
+    entries = model.get("merges", list)
+    if entries and str(entries[0]).startswith("#version"):
+        entries = entries[1:]
+    try:
+        return _merge_ids(entries, vocabulary)
+    except (KeyError, TypeError, ValueError):
+        for index, entry in enumerate(entries):
+            try:
+                _merge_ids([entry], vocabulary)
+            except KeyError as error:
+                raise model.damaged(f"merges[{index}]", f"needs {error}, which model.vocab lacks") from error
+            except (TypeError, ValueError) as error:
+                raise model.damaged(f"merges[{index}]", "should be two tokens") from error
+        raise model.damaged("merges", "mixes strings and pairs") from None
+
+
+def _merge_ids(entries: list[Any], vocabulary: dict[str, int]) -> Ints:
+    """All the merges at once: a loop in Python would take longer than the rest of loading."""
+    if entries and isinstance(entries[0], str):
+        names = " \0 ".join(entries).split(" ")
+        lefts, rights = names[::3], names[1::3]
+        if len(names) != 3 * len(entries) - 1 or names[2::3].count("\0") != len(entries) - 1:
+            raise ValueError
+    elif set(map(type, entries)) - {list}:
+        raise TypeError
+    else:
+        lefts, rights = map(list, zip(*entries, strict=True)) if entries else ([], [])
+    ids = map(vocabulary.__getitem__, chain(lefts, rights, map(add, lefts, rights)))
+    return np.fromiter(ids, np.int32, 3 * len(entries)).reshape(3, -1).T.copy()
+
+
+def _read_added(file: Keys, vocabulary: dict[str, int]) -> list[Added]:
+    """As in tokenizers, a token's id comes from the vocabulary or is the next free one, whatever it says."""
+    added: dict[str, Added] = {}
+    next_id = len(vocabulary)
+    for entry in file.children("added_tokens"):
+        entry.allow_only("single_word", None, False)
+        text = entry.get("content", str)
+        if text != text.encode(errors="replace").decode():
+            raise entry.damaged("content", "is not valid Unicode")
+        if text and text not in added:
+            flags = [entry.get(flag, bool, False) for flag in ("special", "lstrip", "rstrip")]
+            added[text] = Added(text, vocabulary.get(text, next_id), *flags)
+            next_id = max(next_id, added[text].id + 1)
+    return list(added.values())
+
+
+def _spell(model: Keys, vocabulary: dict[str, int], ids: Ints, added: list[Added]) -> Rows:
+    named, strangers = from_names(vocabulary)
+    plain = {token.id: token.text.encode() for token in added}
+    for index in strangers:
+        if ids[index] not in plain:
+            raise model.damaged(
+                "vocab", f"holds {list(vocabulary)[index]!r}, which is not in the byte alphabet"
+            )
+    if clash := set(ids[np.isin(ids, [*plain])].tolist()) - {vocabulary.get(token.text) for token in added}:
+        raise model.damaged(
+            "vocab", f"has gaps in its ids, so an added token would share the id {min(clash)}"
+        )
+    spellings = GrowingRows(np.uint8)
+    spellings.extend(named)
+    spellings.extend(byte_rows([*plain.values(), b""]))
+    picks = np.full(max([int(ids.max()), *plain]) + 1, spellings.size - 1)  # ids that are not in use
+    picks[ids] = np.arange(len(ids))
+    picks[[*plain]] = len(ids) + np.arange(len(plain))
+    return spellings.rows.take(picks)

@@ -1,0 +1,55 @@
+"""A hash table from a pair of ids to a number, in a form that kernels can use."""
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.core.kernels import inline
+from nlpcli.tokenizers.bpe.lexicon import Whole, scramble
+
+ABSENT = 2**31 - 1  # the number of a pair that is not there; as a rank, it comes after every other
+KEY, NUMBER = 0, 1  # the columns
+
+_FREE = -1
+
+
+def empty_pair_table(most: int) -> Ints:
+    table = np.empty((2 << most.bit_length(), 2), np.int64)
+    table[:, KEY], table[:, NUMBER] = _FREE, ABSENT
+    return table
+
+
+def pair_table(pairs: Ints) -> Ints:
+    """Each of the (left, right) rows with its index. Of repeated pairs, the last counts."""
+    table = empty_pair_table(len(pairs))
+    keys = pair_key(pairs[:, 0].astype(np.int64), pairs[:, 1])
+    waiting = np.arange(len(pairs))
+    slots = scramble(keys) & (len(table) - 1)
+    # All pairs try a slot at once, and those that find it taken by another pair try the next.
+    while len(waiting):
+        is_free = table[slots, KEY] == _FREE
+        table[slots[is_free], KEY] = keys[is_free]
+        is_placed = table[slots, KEY] == keys
+        table[slots[is_placed], NUMBER] = waiting[is_placed]
+        waiting, keys, slots = waiting[~is_placed], keys[~is_placed], (slots[~is_placed] + 1) % len(table)
+    return table
+
+
+@inline
+def pair_key(left: Whole, right: Whole) -> Whole:
+    key: Whole = left << 24 | right
+    return key
+
+
+@inline
+def find_slot(table: Ints, left: int, right: int) -> int:
+    """The row that holds the pair, or else the free row where it belongs."""
+    key = pair_key(left, right)
+    slot = scramble(key) & (len(table) - 1)
+    while (table[slot, KEY] != key) & (table[slot, KEY] != _FREE):
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@inline
+def put_pair(table: Ints, slot: int, left: int, right: int, number: int) -> None:
+    table[slot, KEY], table[slot, NUMBER] = pair_key(left, right), number

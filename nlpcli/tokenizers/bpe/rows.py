@@ -1,0 +1,138 @@
+"""Rows of differing lengths, held end to end in one array: a text's words, a word's ids, a token's bytes."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from nlpcli.core.arrays import Array, Ints
+from nlpcli.core.kernels import inline, kernel
+from nlpcli.core.kernels.byte_primitives import COPY_BYTES, SCAN_BYTES, copy_block
+
+SLACK = 2 * SCAN_BYTES  # spare items after the last row, since kernels read and write whole blocks
+
+
+class Rows(NamedTuple):
+    """Row `i` is `items[bounds[i] : bounds[i + 1]]`. So `low`, `er` is `lower` with bounds 0, 3, 5."""
+
+    items: Array
+    bounds: Ints
+
+    @property
+    def size(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def flat(self) -> Array:
+        return self.items[self.bounds[0] : self.bounds[-1]]
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.bounds)
+
+    def lengths_of(self, picks: Ints) -> Ints:
+        return np.subtract(self.bounds[1:].take(picks), self.bounds.take(picks))
+
+    def row(self, index: int) -> Array:
+        return self.items[self.bounds[index] : self.bounds[index + 1]]
+
+    def between(self, first: int, end: int) -> "Rows":
+        return Rows(self.items, self.bounds[first : end + 1])
+
+    def to_bytes(self) -> list[bytes]:
+        data = self.flat.tobytes()
+        return [data[start:end] for start, end in pairwise((self.bounds - self.bounds[0]).tolist())]
+
+    def join(self, picks: Ints) -> Array:
+        """The picked rows, end to end. This turns words into ids, and ids into text."""
+        picks = np.ascontiguousarray(picks, np.int32)
+        total = _total_length.sized(len(picks) / 8)(self.bounds, picks)
+        joined = np.empty(total + SLACK, self.items.dtype)
+        _copy_rows.sized(len(picks))(self, picks, joined)
+        return joined[:total]
+
+    def take(self, picks: Ints) -> "Rows":
+        return rows_of(self.join(picks), self.lengths_of(picks))
+
+
+def rows_of(flat: Array, lengths: Ints) -> Rows:
+    bounds = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=bounds[1:])
+    return Rows(with_slack(flat), bounds)
+
+
+def byte_rows(strings: Sequence[bytes]) -> Rows:
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    return rows_of(np.frombuffer(b"".join(strings), np.uint8), lengths)
+
+
+def with_slack(items: Array) -> Array:
+    return np.concatenate([items, np.zeros(SLACK, items.dtype)])
+
+
+def with_room(array: Array, used: int, needed: int) -> Array:
+    """`array`, or a much longer one that starts with the same `used` items."""
+    if needed <= len(array):
+        return array
+    longer = np.zeros((max(needed, 4 * used), *array.shape[1:]), array.dtype)
+    longer[:used] = array[:used]
+    return longer
+
+
+class GrowingRows:
+    """Rows that can be added to."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.size = 0
+        self.storage = Rows(np.zeros(SLACK, dtype), np.zeros(1, np.int64))
+
+    @property
+    def rows(self) -> Rows:
+        return self.storage.between(0, self.size)
+
+    @property
+    def item_count(self) -> int:
+        return int(self.storage.bounds[self.size])
+
+    def reserve(self, rows: int, items: int) -> None:
+        self.storage = Rows(
+            with_room(self.storage.items, self.item_count, self.item_count + items + SLACK),
+            with_room(self.storage.bounds, self.size + 1, self.size + 1 + rows),
+        )
+
+    def extend(self, more: Rows) -> None:
+        used, flat = self.item_count, more.flat
+        self.reserve(more.size, len(flat))
+        self.storage.items[used : used + len(flat)] = flat
+        self.storage.bounds[self.size : self.size + more.size + 1] = more.bounds + (used - more.bounds[0])
+        self.size += more.size
+
+
+@inline
+def copy_items(source: Array, start: int, length: int, target: Array, at: int) -> None:
+    """Most rows fit in one block. What is copied past a row's end, the next row overwrites."""
+    copy_block(source, start, target, at)
+    done = COPY_BYTES // source.itemsize
+    while done < length:
+        copy_block(source, start + done, target, at + done)
+        done += COPY_BYTES // source.itemsize
+
+
+@kernel
+def _total_length(bounds: Ints, picks: Ints) -> int:
+    total = 0
+    for pick in picks:
+        total += bounds[pick + 1] - bounds[pick]
+    return total
+
+
+@kernel
+def _copy_rows(rows: Rows, picks: Ints, joined: Array) -> None:
+    at = 0
+    for pick in picks:
+        start = rows.bounds[pick]
+        length = rows.bounds[pick + 1] - start
+        copy_items(rows.items, start, length, joined, at)
+        at += length

@@ -1,0 +1,138 @@
+"""The tokenizer as models and Python programs use it."""
+
+import codecs
+import functools
+import threading
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints, id_type
+from nlpcli.core.errors import NlpcliError
+from nlpcli.tokenizers.base import LINE_END, Tokenizer
+from nlpcli.tokenizers.bpe.encoder import Encoder, Merger
+from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN, labels_of, token_labels
+from nlpcli.tokenizers.bpe.model import MergeModel
+from nlpcli.tokenizers.bpe.rows import byte_rows
+from nlpcli.tokenizers.bpe.rules import END_OF_WORD, spaces_between_words
+from nlpcli.tokenizers.bpe.stripes import text_stripes
+from nlpcli.tokenizers.bpe.workers import StripeError
+
+_SHORT_TEXT = 1000  # bytes; so few words are found sooner in a dict than an array can be set up
+_SHORT_WORDS_KEPT = 200_000
+
+
+class BytePairTokenizer(MergeModel, Tokenizer):
+    unit = "token"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.unknown_id = 0 if self.rules.scheme == "words" else None
+        self._lock = threading.Lock()
+        self._encoders: dict[bool, tuple[Encoder, dict[bytes, list[int]]]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_stored, (self.to_stored(),)
+
+    @functools.cached_property
+    def merger(self) -> Merger:
+        return Merger(self)
+
+    @functools.cached_property
+    def line_end_id(self) -> int:  # type: ignore[override]
+        return int(self.checked(np.array([self.merger.line_end]))[0])
+
+    def encode(self, text: str | bytes, *, special: bool = False) -> Ints:
+        """The ids of `text`. Special tokens in it are plain text, unless `special`."""
+        return self.checked(self._encode(text, special))
+
+    def checked(self, ids: Ints) -> Ints:
+        """An encoder's ids in the narrowest type, with <UNK> for any character that has no token."""
+        if len(ids) and ids.max() >= self.size:
+            if self.unknown_id is None:
+                raise self._missing_byte(ids)
+            ids = np.where(ids < self.size, ids, self.unknown_id)
+        return ids.astype(id_type(self.size))
+
+    def pieces(self, text: str) -> list[str]:
+        ids = self._encode(text, special=False)
+        self.checked(ids)
+        return [self._texts[each] if each < self.size else chr(each - self.size) for each in ids.tolist()]
+
+    def token(self, token_id: int) -> str:
+        text = self._texts[token_id]
+        return text.replace(END_OF_WORD, WORD_END_SIGN) if self.rules.scheme == "words" else text
+
+    def labels(self, ids: Ints) -> list[str]:
+        """An encoder's ids as `labels` writes them. A character with no token is <UNK>, or else itself."""
+        labels = token_labels(self, self.checked(ids))
+        if self.rules.keeps_unknown:
+            places = np.flatnonzero(ids >= self.size)
+            characters = byte_rows([chr(code).encode() for code in (ids[places] - self.size).tolist()])
+            for place, label in zip(places, labels_of(characters, self.rules.scheme), strict=True):
+                labels[place] = label
+        return labels
+
+    def spell(self, ids: Iterable[int]) -> bytes:
+        """The tokens' bytes, end to end. Under `bytes` these are exactly what was encoded."""
+        picks = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
+        is_known = (picks >= 0) & (picks < self.size)
+        is_known[is_known] = self.spellings.lengths_of(picks[is_known]) > 0
+        if not is_known.all():
+            raise NlpcliError(
+                f"{picks[~is_known][0]} is not an id of this tokenizer, which has {self.size:,}"
+            )
+        return self.spellings.join(picks).tobytes()
+
+    def decode(self, ids: Iterable[int]) -> str:
+        data = self.spell(ids)
+        return (next(spaces_between_words([data])) if self.rules.scheme == "words" else data).decode(
+            errors="replace"
+        )
+
+    def decoder(self, after: str = "") -> Callable[[int], str]:
+        if self.rules.scheme == "bytes":
+            whole_characters = codecs.getincrementaldecoder("utf-8")("replace")
+            return lambda token_id: whole_characters.decode(self.spelling(token_id))
+        # A word's space is held back until the next token shows that the line goes on.
+        owes_space = bool(after) and not after[-1].isspace()
+
+        def add(token_id: int) -> str:
+            nonlocal owes_space
+            text = self._texts[token_id]
+            space = END_OF_WORD if owes_space and text != LINE_END else ""
+            owes_space = text.endswith(END_OF_WORD)
+            return space + text.removesuffix(END_OF_WORD)
+
+        return add
+
+    @functools.cached_property
+    def _texts(self) -> list[str]:
+        return [spelling.decode(errors="backslashreplace") for spelling in self.spellings.to_bytes()]
+
+    def _encode(self, text: str | bytes, special: bool) -> Ints:
+        data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
+        with self._lock:
+            if special not in self._encoders:
+                self._encoders[special] = Encoder(self.merger, special=special, by_line=False), {}
+            encoder, known = self._encoders[special]
+            if len(data) > _SHORT_TEXT:
+                return np.concatenate([*map(encoder.encode, text_stripes(data, encoder.splitter))])
+            if len(known) > _SHORT_WORDS_KEPT:
+                known.clear()
+            words = encoder.splitter.word_list(data)
+            if new_words := [word for word in words if word not in known]:
+                tokens = self.merger.tokens(byte_rows(new_words), encoder.added)
+                known.update({word: tokens.row(index).tolist() for index, word in enumerate(new_words)})
+            return np.fromiter(chain.from_iterable(map(known.__getitem__, words)), np.int32)
+
+    def _missing_byte(self, ids: Ints) -> StripeError:
+        """Some published vocabularies lack a few bytes. Other tools drop those silently."""
+        at = int(np.argmax(ids >= self.size))
+        return StripeError(
+            f"this tokenizer has no token for the byte 0x{ids[at] - self.size:02x}; "
+            "remove it, or add the missing bytes with bpe train --init",
+            lines_before=self.spellings.join(ids[:at]).tobytes().count(b"\n"),
+        )

@@ -1,0 +1,122 @@
+"""Looking inside: the merge table as people read it, and how words stand after any number of merges."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from operator import mul
+from typing import NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.files.text import normalized
+from nlpcli.tokenizers.bpe.encoder import splitter_for
+from nlpcli.tokenizers.bpe.labels import labels_of, token_labels
+from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
+from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+
+
+class MergeRow(NamedTuple):
+    rank: int  # from 1, so that "after merge 0" is the starting point
+    left: str
+    right: str
+    token: str
+    times: int | None  # how often the pair occurred, if that is known
+
+
+class Step(NamedTuple):
+    """With no pair, it is the start, or the end, when words that the vocabulary holds are taken whole."""
+
+    rank: int
+    left: str | None
+    right: str | None
+    tokens: list[str]
+
+
+def merge_rows(tokenizer: BytePairTokenizer, indices: Ints | None = None) -> list[MergeRow]:
+    """The merges with these ranks less one, or all of them."""
+    indices = np.arange(tokenizer.merge_count) if indices is None else indices
+    labels = token_labels(tokenizer, tokenizer.merges[indices + tokenizer.implied].ravel())
+    counts = [count or None for count in tokenizer.counts[indices + tokenizer.implied].tolist()]
+    return list(map(MergeRow, (indices + 1).tolist(), labels[::3], labels[1::3], labels[2::3], counts))
+
+
+def words_of(tokenizer: BytePairTokenizer, text: str, special: bool = False) -> list[bytes]:
+    text = normalized(text) if tokenizer.rules.scheme == "words" else text
+    return splitter_for(tokenizer, special=special).word_list(text.encode("utf-8", "surrogateescape"))
+
+
+class Trace:
+    """Some words, merged once. Each gap between two symbols records the merge that closed it."""
+
+    def __init__(
+        self,
+        tokenizer: BytePairTokenizer,
+        words: Sequence[bytes],
+        counts: Sequence[int] = (),
+        special: bool = False,
+    ) -> None:
+        self._tokenizer = tokenizer
+        self._words, self.counts = byte_rows(words), counts or [1] * len(words)
+        self.size = sum(map(mul, map(len, words), self.counts))  # in bytes
+        added = splitter_for(tokenizer, special=special).added
+        merged = tokenizer.merger.merged(self._words, {text: token.id for text, token in added.items()})
+        self._ids, self._word_starts = merged.flat, merged.bounds
+        is_words = tokenizer.rules.scheme == "words"
+        self._offsets = (
+            np.flatnonzero(self._words.flat & 0xC0 != 0x80) if is_words else np.arange(len(self._ids))
+        )
+        # For each symbol, the rank at which it joins the one before. One past the last is a whole word's.
+        self._never = tokenizer.merge_count + 2
+        self._joined_at = np.where(self._ids < 0, ~self._ids + 1 - tokenizer.implied, self._never)
+
+    @property
+    def ranks(self) -> list[int]:
+        """The merges that apply, in order."""
+        return [rank for rank in sorted(set(self._joined_at.tolist())) if 0 < rank < self._never]
+
+    def steps(self) -> Iterator[Step]:
+        merged = [rank - 1 for rank in self.ranks if rank <= self._tokenizer.merge_count]
+        pairs = {
+            row.rank: (row.left, row.right) for row in merge_rows(self._tokenizer, np.array(merged, int))
+        }
+        for rank in [0, *self.ranks]:
+            left, right = pairs.get(rank, (None, None))
+            yield Step(rank, left, right, self.tokens(rank))
+
+    def tokens(self, rank: int) -> list[str]:
+        """The labels as of that merge."""
+        starts = np.flatnonzero(self._joined_at > rank)
+        bounds = np.append(self._offsets[starts], len(self._words.flat))
+        labels = labels_of(Rows(self._words.items, bounds), self._tokenizer.rules.scheme)
+        unknown = np.flatnonzero(self._ids[starts] >= self._tokenizer.size)
+        for place, label in zip(unknown, self._tokenizer.labels(self._ids[starts[unknown]]), strict=True):
+            labels[place] = label
+        return labels
+
+    def is_new(self, rank: int) -> list[bool]:
+        """For each of `tokens(rank)`, whether that very merge made it."""
+        token_of_symbol = np.cumsum(self._joined_at > rank) - 1
+        made = token_of_symbol[(self._joined_at == rank) & (rank > 0)]
+        return list(map(bool, np.bincount(made, minlength=np.count_nonzero(self._joined_at > rank))))
+
+    def by_word(self, rank: int) -> list[slice]:
+        """Which of `tokens(rank)` belong to each word."""
+        tokens_before = np.concatenate([[0], np.cumsum(self._joined_at > rank)])[self._word_starts].tolist()
+        return list(map(slice, tokens_before, tokens_before[1:]))
+
+    def pair_counts(self, rank: int) -> list[tuple[tuple[str, str], int]]:
+        """The candidates for the next merge, best first, counted afresh as the textbook does."""
+        tokens = self.tokens(rank)
+        pairs: Counter[tuple[str, str]] = Counter()
+        for word, count in zip(self.by_word(rank), self.counts, strict=True):
+            for pair in pairwise(tokens[word]):
+                pairs[pair] += count
+        return pairs.most_common()
+
+    def lengths(self) -> Ints:
+        """How many tokens the words come to, before any merge and after each."""
+        weights = np.repeat(np.asarray(self.counts, float), np.diff(self._word_starts))
+        saved = np.bincount(np.maximum(self._joined_at, 0), weights, self._never + 1)
+        lengths: Ints = (weights.sum() - np.cumsum(saved))[: self._never - 1].astype(np.int64)
+        return lengths

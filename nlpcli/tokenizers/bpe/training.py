@@ -1,0 +1,158 @@
+"""The job behind `bpe train`: count the words, learn the merges, save the tokenizer."""
+
+import time
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Control, Event, Events, Finished, Note, Progress, Snapshot
+from nlpcli.core.wording import byte_size, counted, duration
+from nlpcli.files.sources import Input, Source, find_sources, names_of
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tokenizers.bpe.counting import WordCounts, count_words, read_counts
+from nlpcli.tokenizers.bpe.formats import check_tokenizer_output, load_tokenizer, save_tokenizer
+from nlpcli.tokenizers.bpe.growing import Growth, blank_tokenizer, with_special_tokens
+from nlpcli.tokenizers.bpe.model import MAX_TOKENS
+from nlpcli.tokenizers.bpe.rules import Rules, find_pattern
+from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.bpe.workers import thread_count
+
+DEFAULT_MERGES = 8000
+FEW_WORDS = 500  # a viewer is shown the whole word table if it is no longer than this
+
+_MERGES_A_STEP = 2000
+_SECONDS_BETWEEN_SNAPSHOTS = 0.1
+
+
+@dataclass(frozen=True)
+class Request:
+    sources: list[Source]
+    output: Path | None = None
+    vocab_size: int | None = None
+    merges: int | None = None  # with neither size, DEFAULT_MERGES of pairs that occur more than once
+    min_count: int | None = None
+    scheme: str | None = None  # `bytes`, or that of `init`
+    pattern: str | None = None
+    special: tuple[str, ...] = ()
+    from_counts: bool = False
+    init: Path | None = None
+    encoding: str = DEFAULT_ENCODING
+    threads: int | None = None
+
+
+@dataclass(frozen=True)
+class Counted(Event):
+    """For a viewer: every word of a small text, with its count."""
+
+    words: dict[bytes, int]
+
+
+def train_tokenizer(*inputs: Input, **settings: object) -> BytePairTokenizer:
+    """Train without watching. The settings are the fields of `Request`."""
+    events = train(Request(find_sources(inputs), **settings), Control())  # type: ignore[arg-type]
+    (tokenizer,) = [event.model for event in events if isinstance(event, Snapshot)]
+    assert isinstance(tokenizer, BytePairTokenizer)
+    return tokenizer
+
+
+def train(request: Request, control: Control) -> Events:
+    """The last `Snapshot`, which comes even if none is asked for, holds the finished tokenizer."""
+    began = time.perf_counter()
+    base = starting_point(request)
+    origin = f"the {'word counts' if request.from_counts else 'text'} of {names_of(request.sources)}"
+    extending = f", extending {request.init}" if request.init else ""
+    yield Note(f"BPE on the {base.rules.scheme} scheme, from {origin}{extending}")
+
+    words = yield from _words(request, base)
+    if control.wants_snapshots and words.words.size <= FEW_WORDS:
+        yield Counted(dict(zip(words.words.to_bytes(), words.counts.tolist(), strict=True)))
+    growth = Growth(base, words)
+    yield from _learn(request, control, growth)
+    tokenizer = growth.tokenizer()
+    if request.output:
+        save_tokenizer(tokenizer, request.output)
+    yield Snapshot(tokenizer)
+
+    yield _summary(tokenizer, growth.learned, request.output, time.perf_counter() - began)
+
+
+def starting_point(request: Request) -> BytePairTokenizer:
+    """The tokenizer before any new merge. This also refuses a request that is bound to fail."""
+    if request.init:
+        base = load_tokenizer(request.init, request.pattern)
+        if request.scheme not in (None, base.rules.scheme):
+            raise NlpcliError(f"{request.init}: has the {base.rules.scheme} scheme; leave out --scheme")
+    elif request.scheme == "words":
+        if request.pattern is not None:
+            raise NlpcliError("--pattern needs the bytes scheme; the words scheme splits at white space")
+        base = blank_tokenizer(Rules("words", []))
+    else:
+        base = blank_tokenizer(Rules(request.scheme or "bytes", [find_pattern(request.pattern or "gpt2")]))
+    base = with_special_tokens(base, request.special)
+    if request.output:
+        inputs: Sequence[Source | Path] = (
+            [*request.sources, request.init] if request.init else request.sources
+        )
+        check_tokenizer_output(request.output, base.rules.scheme, inputs)
+    _wanted_merges(request, base.size)
+    return base
+
+
+def _words(request: Request, base: BytePairTokenizer) -> Generator[Event, None, WordCounts]:
+    if request.from_counts:
+        words, counts = read_counts(request.sources, base, request.encoding)
+    else:
+        words, counts = yield from count_words(
+            request.sources, base, request.encoding, thread_count(request.threads)
+        )
+    if base.added:
+        added = {token.text.encode() for token in base.added}
+        suspects = np.flatnonzero(np.isin(words.lengths, [*map(len, added)]))
+        is_added = [word in added for word in words.take(suspects).to_bytes()]
+        kept = np.delete(np.arange(words.size), suspects[is_added])
+        words, counts = words.take(kept), counts[kept]
+    if not words.size or (base.rules.scheme == "words" and words.flat.tobytes() == b"\n"):
+        raise NlpcliError(f"{names_of(request.sources)}: holds no text to learn from")
+    return WordCounts(words, counts)
+
+
+def _wanted_merges(request: Request, size: int) -> int:
+    if request.vocab_size is not None and request.vocab_size < size:
+        raise NlpcliError(
+            f"--vocab-size {request.vocab_size} is too small: it takes {size:,} tokens before any new merge"
+        )
+    wanted = request.merges if request.vocab_size is None else request.vocab_size - size
+    if size + (wanted or 0) > MAX_TOKENS:
+        raise NlpcliError(f"a tokenizer can have at most {MAX_TOKENS:,} tokens; ask for fewer")
+    return DEFAULT_MERGES if wanted is None else wanted
+
+
+def _learn(request: Request, control: Control, growth: Growth) -> Events:
+    wanted = _wanted_merges(request, growth.size)
+    min_count = request.min_count or (2 if request.merges is None and request.vocab_size is None else 1)
+    learner = growth.learner(wanted)
+    shown_at = 0.0
+    while growth.learned < wanted and not control.finish_now:
+        if control.wants_snapshots and time.monotonic() - shown_at > _SECONDS_BETWEEN_SNAPSHOTS:
+            yield Snapshot(growth.tokenizer())
+            shown_at = time.monotonic()
+        merges = learner.learn(min(wanted - growth.learned, _MERGES_A_STEP), min_count)
+        if not len(merges):
+            cause = "no pair is left" if min_count == 1 else f"no pair that is left occurs {min_count} times"
+            yield Note(f"stopped early at {counted(growth.size, 'token')}: {cause}")
+            return
+        growth.add(merges)
+        yield Progress("merging", growth.learned, wanted, "merges")
+
+
+def _summary(tokenizer: BytePairTokenizer, learned: int, path: Path | None, seconds: float) -> Finished:
+    ratio = tokenizer.describe()["bytes_a_token"]
+    summary = (
+        f"{counted(learned, 'merge')} from {byte_size(tokenizer.text_bytes)} in {duration(seconds)}: "
+        f"{counted(tokenizer.size, 'token')}, {ratio:.2f} bytes a token"
+    )
+    metrics = {"merges": learned, "vocab_size": tokenizer.size, "bytes_a_token": ratio}
+    return Finished(f"{summary}; saved {path}" if path else summary, str(path) if path else None, metrics)

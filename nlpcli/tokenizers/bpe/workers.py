@@ -1,0 +1,83 @@
+"""Working through stripes on several threads, with the results in order."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.threads import default_threads
+from nlpcli.tokenizers.bpe.stripes import PAUSE
+
+Result = TypeVar("Result")
+
+_WORTH_A_THREAD = 1 << 16  # bytes
+
+
+class StripeError(NlpcliError):
+    """A fault in a stripe, whose worker cannot know which line of the file it is on."""
+
+    def __init__(self, cause: str, lines_before: int) -> None:
+        super().__init__(cause)
+        self.lines_before = lines_before
+
+
+def thread_count(wanted: int | None) -> int:
+    """Each thread learns the common words for itself, and one reads for all, so many gain little."""
+    return wanted or default_threads(4)
+
+
+def in_order(
+    make_worker: Callable[[], Callable[[bytes], Result]], stripes: Iterable[bytes], threads: int
+) -> Iterator[Result]:
+    """Each thread makes one worker, and gives it stripes as it comes free. A PAUSE waits for them all."""
+    own = threading.local()
+
+    def work(stripe: bytes) -> Result:
+        if not hasattr(own, "worker"):
+            own.worker = make_worker()
+        result: Result = own.worker(stripe)
+        return result
+
+    pool = ThreadPoolExecutor(threads, "nlpcli")
+    pending: deque[Future[Result]] = deque()
+    try:
+        for stripe in stripes:
+            if pending or len(stripe) >= _WORTH_A_THREAD:
+                if stripe != PAUSE:
+                    pending.append(pool.submit(work, stripe))
+                while pending and (stripe == PAUSE or len(pending) > 2 * threads or pending[0].done()):
+                    yield pending.popleft().result()
+            elif stripe != PAUSE:
+                yield work(stripe)
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def naming_lines(
+    make_worker: Callable[[], Callable[[bytes], Result]], stripes: Iterable[bytes], threads: int, name: str
+) -> Iterator[Result]:
+    """`in_order`, where a StripeError becomes a message that names the file and the line."""
+
+    def counting_lines() -> Callable[[bytes], tuple[Result, int]]:
+        worker = make_worker()
+        return lambda stripe: (worker(stripe), _count_lines(stripe))
+
+    line = 1
+    try:
+        for result, lines in in_order(counting_lines, stripes, threads):
+            line += lines
+            yield result
+    except StripeError as error:
+        raise NlpcliError(f"{name}, line {line + error.lines_before}: {error}") from error
+
+
+def _count_lines(stripe: bytes) -> int:
+    return int(
+        np.count_nonzero(np.frombuffer(stripe, np.uint8) == ord("\n"))
+    )  # ten times bytes.count's speed

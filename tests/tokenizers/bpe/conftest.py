@@ -1,0 +1,60 @@
+import random
+
+import pytest
+
+from nlpcli.core.kernels import Kernel
+from nlpcli.files.sources import Source
+from nlpcli.tokenizers.bpe import rules, save_tokenizer, stripes, workers
+from nlpcli.tokenizers.bpe.training import train_tokenizer
+from tests.tokenizers.bpe.naive import SCRAPS
+
+LECTURE = "low 5\nlower 2\nnewest 6\nwidest 3\n"
+
+
+@pytest.fixture(scope="module", params=["compiled", "uncompiled"])
+def either_way(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            Kernel, "sized", lambda self, _: self if request.param == "compiled" else self.interpreted
+        )
+        patch.setattr(rules, "_WORTH_SCANNING", 1)
+        yield
+
+
+@pytest.fixture
+def tiny_stripes(monkeypatch):
+    """Makes a few kilobytes take the path that gigabytes do."""
+    monkeypatch.setattr(stripes, "STRIPE_BYTES", 300)
+    monkeypatch.setattr(stripes, "LOOK_AHEAD", 100)
+    monkeypatch.setattr(workers, "_WORTH_A_THREAD", 1)
+    monkeypatch.setattr(rules, "_WORTH_SCANNING", 1)
+
+
+@pytest.fixture(scope="session")
+def medley():
+    """Many scripts, every kind of white space, and bytes that are not UTF-8."""
+    return b"".join(random.Random(1).choices(SCRAPS, k=6000))
+
+
+@pytest.fixture(scope="session")
+def trained(medley):
+    return train_tokenizer(Source("medley", data=medley), merges=150, special=("<|end|>",))
+
+
+@pytest.fixture(scope="session")
+def tok(trained, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bpe") / "medley.tok"
+    save_tokenizer(trained, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def lecture(nlpcli, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bpe") / "lecture.tok"
+    assert (
+        nlpcli(
+            "bpe", "train", "--from-counts", "--scheme", "words", "--merges", 9, "-o", path, stdin=LECTURE
+        ).out
+        == ""
+    )
+    return path

@@ -1,0 +1,153 @@
+"""The splitter, the trainer and the encoder against their definitions."""
+
+import random
+import sys
+from collections import Counter
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from nlpcli.files.sources import Source
+from nlpcli.files.text import normalized
+from nlpcli.tokenizers.bpe import encoding, stripes
+from nlpcli.tokenizers.bpe.lexicon import Lexicon
+from nlpcli.tokenizers.bpe.rows import byte_rows
+from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules, WordSplitter
+from nlpcli.tokenizers.bpe.scanner import Scanner
+from nlpcli.tokenizers.bpe.tracing import Trace, words_of
+from nlpcli.tokenizers.bpe.training import train_tokenizer
+from tests.tokenizers.bpe import naive
+
+
+def train(data, **settings):
+    return train_tokenizer(Source("text", data=data), **settings)
+
+
+@given(data=naive.any_bytes, shift=st.integers(1, 64))
+def test_the_scanner_splits_as_the_regular_expression_does(either_way, data, shift):
+    data = b"." * shift + data  # moves everything across the edges of the 64-byte blocks
+    assert Scanner(digits_apart=False, lines_apart=False).words(data).to_bytes() == naive.split(data)
+
+
+def test_the_scanner_knows_every_character():
+    data = "a".join(map(chr, range(0x80, sys.maxunicode + 1, 3))).encode("utf-8", "surrogatepass")
+    assert WordSplitter(Rules()).words(data).to_bytes() == naive.split(data)
+
+
+@given(data=naive.any_bytes.filter(len), digits=st.booleans(), by_line=st.booleans())
+def test_lines_digits_and_added_tokens_stand_apart(either_way, data, digits, by_line):
+    rules = Rules(patterns=[EACH_DIGIT, GPT2] if digits else [GPT2])
+    splitter = WordSplitter(rules, [Added("<|end|>", 0), Added("ll", 1), Added("  ", 2)], by_line)
+    apart = r"(<\|end\|>|ll|  " + r"|\p{N}" * digits + r"|\n" * by_line + ")"
+    parts = [
+        part.encode("utf-8", "surrogateescape")
+        for part in regex.split(apart, data.decode("utf-8", "surrogateescape"))
+    ]
+    expected = [word for at, part in enumerate(parts) for word in ([part] if at % 2 else naive.split(part))]
+    assert splitter.words(data).to_bytes() == expected == splitter.word_list(data)
+
+
+@given(
+    batches=st.lists(
+        st.lists(st.tuples(st.integers(0, 33), st.binary(min_size=1, max_size=2)), max_size=40), max_size=4
+    )
+)
+def test_the_lexicon_numbers_words_as_a_dict_does(either_way, batches):
+    lexicon, numbers = Lexicon(), {}
+    for batch in batches:
+        words = [bytes(zeros) + ending for zeros, ending in batch] * 2  # alike but for their ends and lengths
+        assert lexicon.number(byte_rows(words)).tolist() == [
+            numbers.setdefault(word, len(numbers)) for word in words
+        ]
+    assert lexicon.words.to_bytes() == list(numbers)
+
+
+@given(data=naive.any_bytes.filter(len), other=naive.any_bytes)
+def test_bytes_are_learned_and_encoded_as_in_the_textbook(either_way, data, other):
+    tokenizer, merges = train(data, merges=40), naive.learn(naive.symbols(data, "bytes"), 40)
+    assert naive.merges_of(tokenizer) == merges
+    expected = [token for word in naive.symbols(other + data, "bytes") for token in naive.apply(word, merges)]
+    assert list(map(tokenizer.spelling, tokenizer.encode(other + data))) == expected
+    assert tokenizer.text_tokens[-1] == len(tokenizer.encode(data))
+
+
+@given(text=naive.any_text)
+def test_words_are_learned_and_encoded_as_in_the_textbook(either_way, text):
+    assume(text.split())
+    tokenizer = train(text.encode(), scheme="words", merges=40)
+    words = naive.symbols(normalized(text).encode(), "words")
+    merges = naive.learn(words, 40)
+    assert naive.merges_of(tokenizer) == merges
+    tokens = [
+        tokenizer.spelling(each)
+        for each in tokenizer.encode(normalized(text))
+        if each != tokenizer.line_end_id
+    ]
+    assert tokens == [token for word in words for token in naive.apply(word, merges)]
+
+
+@given(
+    words=st.lists(st.text("ab", min_size=1, max_size=40), min_size=1, max_size=6), stop=st.integers(0, 12)
+)
+def test_overlapping_pairs_and_ties_and_extending(either_way, tmp_path_factory, words, stop):
+    data, start = " ".join(words).encode(), tmp_path_factory.getbasetemp() / "start.tok"
+    train(data, merges=stop, output=start)
+    assert naive.merges_of(train(data, merges=30 - stop, init=start)) == naive.learn(
+        naive.symbols(data, "bytes"), 30
+    )
+
+
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_stripes_and_threads_change_nothing(tiny_stripes, monkeypatch, tmp_path, medley, threads):
+    tokenizer = train(medley, merges=60, threads=threads)
+    merges = naive.learn(naive.symbols(medley, "bytes"), 60)
+    assert naive.merges_of(tokenizer) == merges
+    monkeypatch.setattr(encoding, "MEMORY_FOR_WORDS", 50_000)  # so that the words are forgotten several times
+    list(
+        encoding.Encoding(tokenizer, [Source("text", data=medley)], threads=threads).save(
+            tmp_path / "ids.npy"
+        )
+    )
+    expected = [token for word in naive.symbols(medley, "bytes") for token in naive.apply(word, merges)]
+    assert list(map(tokenizer.spelling, np.load(tmp_path / "ids.npy"))) == expected
+
+
+@pytest.mark.parametrize("spaces", [True, False])
+@pytest.mark.parametrize(
+    "pattern", [*PATTERNS.values(), r"[^\n]+", r"\w+ \w"], ids=[*PATTERNS, "lines", "odd"]
+)
+def test_stripes_are_cut_between_words_under_any_pattern(tiny_stripes, medley, pattern, spaces):
+    data = medley if spaces else medley.replace(b" ", b"")
+    splitter = WordSplitter(Rules(patterns=[pattern]), [Added("<|end|>", 0, lstrip=pattern != GPT2)])
+    cut = list(stripes.text_stripes(data, splitter))
+    assert len(cut) > 20
+    assert [word for stripe in cut for word in splitter.word_list(stripe)] == splitter.word_list(data)
+
+
+def test_an_endless_word_is_cut_at_the_same_places_however_it_arrives(tiny_stripes, monkeypatch):
+    monkeypatch.setattr(stripes, "LONGEST_WORD", 1000)
+    data, splitter = b"one two " + "日".encode() * 1199 + b" three", WordSplitter(Rules())
+    for size in (7, 300, 5000):
+        monkeypatch.setattr(
+            Source, "blocks", lambda *_, size=size: (data[at : at + size] for at in range(0, 4000, size))
+        )
+        words = [
+            word for stripe in stripes.text_stripes(data, splitter) for word in splitter.word_list(stripe)
+        ]
+        assert list(map(len, words)) == [3, 4, 1000, 999, 999, 600, 6]
+
+
+def test_tokens_stay_short_on_text_without_spaces():
+    tokenizer = train(bytes(random.Random(0).choices(b"acgt", k=60_000)), merges=20_000)
+    assert 1000 < tokenizer.spellings.lengths.max() <= 1024
+    assert len(train(b"a" * 300_000, merges=100).encode(b"a" * 2**18)) == 2**8
+
+
+@given(text=naive.any_text, rank=st.integers(0, 150))
+def test_a_trace_is_the_encoding_by_the_first_merges(trained, text, rank):
+    cut, words = trained.cut_to(257 + rank), Counter(words_of(trained, text))
+    assert Trace(trained, words_of(trained, text)).tokens(rank) == cut.labels(cut.encode(text))
+    assert Trace(trained, list(words), list(words.values())).lengths()[rank] == len(cut.encode(text))
