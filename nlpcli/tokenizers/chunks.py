@@ -66,7 +66,8 @@ class ChunkTable:
         known_words = self._used[0]
         found = np.empty(len(cuts) - 1, np.uint32)
         _number_chunks(data, cuts, self._slots, self._store, self._used, found)
-        new_text = self._store[known_words : self._used[0]].tobytes().decode("utf-8", "surrogatepass")
+        unpadded = self._store[known_words : self._used[0]].tobytes().translate(None, b" ")
+        new_text = unpadded.decode("utf-8", "surrogatepass").replace(CHUNK_END, f" {CHUNK_END} ")
         numbers = self._number(self._split(new_text))
         ends = np.flatnonzero(numbers < 0)
         starts = len(self._tokens) + ends - np.arange(len(ends))

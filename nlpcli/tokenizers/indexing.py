@@ -54,9 +54,13 @@ class TokenIndex:
 
     def _number_chunked(self, tokens: list[str]) -> Ints:
         """Like `_number`, but `CHUNK_END` is -1 and is not recorded as a token."""
-        is_token = np.fromiter(map(CHUNK_END.__ne__, tokens), bool)
-        numbers = np.full(len(tokens), -1, np.int32)
-        numbers[is_token] = self._number(filter(CHUNK_END.__ne__, tokens))
+        own_number = self._numbers.get(CHUNK_END)  # if an earlier piece held it
+        self._numbers[CHUNK_END] = -1
+        numbers = self._number(tokens)
+        if own_number is None:
+            del self._numbers[CHUNK_END]
+        else:
+            self._numbers[CHUNK_END] = own_number
         return numbers
 
     def _code_point_numbers(self, text: str) -> Ints | None:

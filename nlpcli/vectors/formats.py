@@ -7,18 +7,20 @@ from pathlib import Path
 from nlpcli.files.atomic import check_output, replacing
 from nlpcli.files.container import check_stored_output, load_stored, looks_like_ours
 from nlpcli.files.sources import Source, find_source
-from nlpcli.vectors.space import KIND, Vectors
+from nlpcli.vectors.space import CONTEXTS_PART, KIND, Vectors
 
 TEXT_SUFFIXES = (".txt", ".vec")
 BINARY_SUFFIX = ".bin"
 
 
-def load_vectors(path: str | os.PathLike[str], with_counts: bool = False) -> Vectors:
-    """Read our own file, word2vec's text or binary, or GloVe's. Only `explain` needs the counts."""
+def load_vectors(path: str | os.PathLike[str], with_contexts: bool = False) -> Vectors:
+    """Read our own file, word2vec's text or binary, or GloVe's. Queries do without the contexts."""
     path = Path(path)
     source = find_source(path)
     if path.is_file() and (looks_like_ours(path) or path.suffix == ".safetensors"):
-        return Vectors.from_stored(load_stored(path, KIND))
+        return Vectors.from_stored(
+            load_stored(path, KIND, leave_out=None if with_contexts else CONTEXTS_PART)
+        )
     from nlpcli.vectors.importing import read_binary, read_text
 
     return read_binary(source) if source.suffix == BINARY_SUFFIX else read_text(source)

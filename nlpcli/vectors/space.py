@@ -12,12 +12,12 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.files.container import Stored, pack_strings
 from nlpcli.files.text import normalized
 from nlpcli.vectors.counts import Counts
+from nlpcli.vectors.settings import MAX_DIM
 from nlpcli.vectors.sparse import SparseRows
 from nlpcli.vectors.spelling import no_such_word
 
 KIND = "vectors"
-COUNTS_PART = "counts"
-MAX_DIM = 4096
+CONTEXTS_PART = "contexts"  # the counts or output vectors, which are large and seldom needed
 
 
 @dataclass(eq=False)
@@ -30,6 +30,7 @@ class Vectors:
     settings: dict[str, Any] = field(default_factory=dict)  # how they were made; only for people to read
     frequencies: Ints | None = None
     counts: Counts | None = None  # what `explain` needs
+    outputs: Floats | None = None  # word2vec's second matrix, u
     losses: Floats | None = None  # word2vec's, in the order reported
     name: str = "the vectors"
 
@@ -110,7 +111,9 @@ class Vectors:
             if array is not None:
                 stored.arrays[name] = array
         if self.counts:
-            stored.put(COUNTS_PART, self.counts.to_stored())
+            stored.put(CONTEXTS_PART, self.counts.to_stored())
+        elif self.outputs is not None:
+            stored.put(CONTEXTS_PART, Stored("outputs", arrays={"rows": self.outputs}))
         return stored
 
     @classmethod
@@ -130,8 +133,10 @@ class Vectors:
             vectors.frequencies = stored.array("frequencies", np.int64, (len(words),))
         if "losses" in stored.arrays:
             vectors.losses = stored.array("losses", np.float32, (None,))
-        if f"{COUNTS_PART}.cells.values" in stored.arrays:
-            vectors.counts = Counts.from_stored(stored.part(COUNTS_PART), len(words))
+        if f"{CONTEXTS_PART}.cells.values" in stored.arrays:
+            vectors.counts = Counts.from_stored(stored.part(CONTEXTS_PART), len(words))
+        elif f"{CONTEXTS_PART}.rows" in stored.arrays:
+            vectors.outputs = stored.array(f"{CONTEXTS_PART}.rows", np.float32, (len(words), dim))
         return vectors
 
 

@@ -125,7 +125,7 @@ def test_a_bad_file_names_the_place(tmp_path, name, data, message):
         ("rows.starts", [0, 4, 3]),
         ("rows.starts", [2, 1, 3]),
         ("rows.values", [1, np.nan, 1]),
-        ("counts.cells.values", [0, 0, 0]),
+        ("contexts.cells.values", [0, 0, 0]),
         ("words", list(b"a\xffa\xff")),
     ],
 )
@@ -133,11 +133,11 @@ def test_a_damaged_file_of_ours_is_refused(tmp_path, name, values):
     rows = SparseRows.from_dense(np.array([[1.0, 2], [2, 0]]))
     stored = Vectors(["a", "b"], rows, counts=Counts(rows)).to_stored()
     stored.save(tmp_path / "v")
-    assert load_vectors(tmp_path / "v", with_counts=True).counts.total == 5
+    assert load_vectors(tmp_path / "v", with_contexts=True).counts.total == 5
     stored.arrays[name] = np.array(values, stored.arrays[name].dtype)
     stored.save(tmp_path / "v")
     with pytest.raises(NlpcliError, match="damaged"):
-        load_vectors(tmp_path / "v", with_counts=True)
+        load_vectors(tmp_path / "v", with_contexts=True)
 
 
 def test_embedding_rows_fold_case_and_mark_what_is_missing():

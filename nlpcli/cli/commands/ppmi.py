@@ -1,0 +1,153 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nlpcli.cli import options, output, vector_options
+from nlpcli.render.visible import tsv_field
+from nlpcli.vectors import settings
+
+if TYPE_CHECKING:
+    from nlpcli.core.events import Events
+    from nlpcli.vectors.jobs import Request
+    from nlpcli.vectors.sparse import SparseRows
+
+_COLUMNS = ["word", "context", "count", "ppmi"]
+_TOP = 25
+
+
+@click.command(
+    "ppmi",
+    epilog=options.examples(
+        "nlpcli ppmi book.txt                          # the strongest associations",
+        "nlpcli ppmi book.txt -o book.safetensors      # vectors",
+        "nlpcli ppmi --raw --window 2 book.txt | awk '$3 > 9' | sort -k4,4gr | head",
+        "nlpcli ppmi --table counts.tsv",
+    ),
+)
+@options.files
+@click.option(
+    "-o",
+    "--output",
+    "path",
+    type=options.PATH,
+    metavar="VEC",
+    help="Where to save vectors: .txt, .vec and .bin are word2vec's formats.",
+)
+@click.option(
+    "--dim",
+    type=click.IntRange(0, 2**53),
+    metavar="N",
+    help="Dimensions after the SVD; 0 keeps the sparse rows.  [default: 100, or fewer for a short text]",
+)
+@click.option(
+    "--weighting",
+    type=click.Choice(settings.WEIGHTINGS),
+    default="ppmi",
+    help="What a row holds. The other two are sparse by default.  [default: ppmi]",
+)
+@click.option("--raw", is_flag=True, help="The textbook's formula: no smoothing, weights or subsampling.")
+@click.option("--table", "is_table", is_flag=True, help="Read a table of counts, not text. Implies --raw.")
+@click.option(
+    "--smoothing",
+    type=options.Number(0, 1, min_open=True),
+    metavar="POWER",
+    help=f"Exponent of the contexts' counts.  [default: {settings.PpmiSettings.smoothing}]",
+)
+@click.option("-n", "--top", type=options.COUNT, metavar="N", help="Print only the N strongest associations.")
+@vector_options.text_options
+def command(
+    files: tuple[str, ...],
+    path: Path | None,
+    is_table: bool,
+    top: int | None,
+    lean: bool,
+    threads: int | None,
+    encoding: str,
+    tui: bool,
+    as_json: bool,
+    **chosen: Any,
+) -> None:
+    """Word vectors by counting: co-occurrence, PPMI and SVD.
+
+    Without -o, a terminal gets the strongest associations, and a pipe gets every pair that met:
+    word, context, count and PPMI.
+    """
+    from nlpcli.files.sources import find_sources
+    from nlpcli.vectors.jobs import Request
+
+    for name in ("sample", "smoothing"):
+        options.at_most_one(raw=chosen["raw"], **{name: chosen[name]})
+        options.at_most_one(table=is_table, **{name: chosen[name]})
+    options.at_most_one(output=path, top=top)
+    if is_table and len(files) > 1:
+        raise click.UsageError("--table reads one file.")
+    if path is None and (tui or chosen["dim"] or chosen["weighting"] == "onehot"):
+        raise click.UsageError(
+            "--dim, --tui and --weighting onehot make vectors; name a file for them with -o."
+        )
+    given = settings.PpmiSettings(**{name: value for name, value in chosen.items() if value is not None})
+    request = Request(find_sources(files), given, encoding, threads, is_table, keep_contexts=not lean)
+    if path:
+        vector_options.run(request, path, tui, as_json)
+    elif is_table:
+        _print_table(request, given.weighting, as_json)
+    else:
+        _print_pairs(request, top or (_TOP if output.on_terminal() and not as_json else None), as_json)
+
+
+def _print_table(request: "Request", weighting: str, as_json: bool) -> None:
+    from nlpcli.vectors.table import read_table
+
+    table = read_table(request.sources[0], request.encoding)
+    counts = table.counts.cells[list(range(len(table.words)))].tolist()
+    ppmi = [table.counts.ppmi_row(row).tolist() for row in range(len(table.words))]
+    if as_json:
+        rows = zip(table.words, counts, ppmi, strict=True)
+        cells = [(word, *cell) for word, *row in rows for cell in zip(table.contexts, *row, strict=True)]
+        output.write_table(_COLUMNS, cells, as_json)
+        return
+    header = [table.corner, *table.contexts]
+    if not output.on_terminal():
+        output.write_tsv([header])
+    shown = ppmi if weighting == "ppmi" else counts
+    output.write_table(header, [(word, *row) for word, row in zip(table.words, shown, strict=True)])
+
+
+def _print_pairs(request: "Request", top: int | None, as_json: bool) -> None:
+    from nlpcli.cli.progress import follow
+    from nlpcli.core.threads import Pool
+    from nlpcli.vectors.explaining import strongest_associations
+    from nlpcli.vectors.jobs import count_text
+
+    results = []
+
+    def count() -> "Events":
+        results.append((yield from count_text(request, pool)))
+
+    with Pool(request.threads, limit_blas=False) as pool:
+        follow(count())
+        words, counts = results[0]
+        ppmi = counts.ppmi_matrix(pool)
+    if top is None:
+        _print_cells(words, counts.cells, ppmi, as_json)
+    else:
+        output.say("the strongest associations, by count × PPMI; save vectors with -o")
+        best = strongest_associations(words, counts, ppmi, top)
+        are_whole = all(pair.seen.is_integer() for pair in best)
+        output.write_table(_COLUMNS, [(w, c, int(n) if are_whole else n, p) for w, c, n, p in best], as_json)
+
+
+def _print_cells(words: list[str], counts: "SparseRows", ppmi: "SparseRows", as_json: bool) -> None:
+    import numpy as np
+
+    names = np.array(words if as_json else [tsv_field(word) for word in words], object)
+    for (rows, block), (_, scores) in zip(counts.blocks(), ppmi.blocks(), strict=True):
+        owners = block.cell_rows() + rows.start
+        order = np.lexsort((block.columns, owners))
+        columns = [names[owners], names[block.columns[order]], block.values[order], scores.values[order]]
+        cells = np.stack(columns, axis=1, dtype=object)
+        if as_json:
+            output.write_table(_COLUMNS, cells.tolist(), as_json)
+        else:  # one format for millions of rows is several times quicker than `write_tsv`
+            output.write_text("%s\t%s\t%.8g\t%.4f\n" * len(cells) % tuple(cells.ravel().tolist()))

@@ -1,0 +1,225 @@
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+
+import click
+
+from nlpcli.cli import options, output, vector_options
+from nlpcli.cli.vector_options import vectors_file
+
+_MOST_ON_A_MAP = 500
+_words = click.argument("words", metavar="WORD...", nargs=-1)
+
+
+@click.group(
+    "vectors",
+    epilog=options.examples(
+        "nlpcli vectors neighbors book.safetensors king",
+        "nlpcli vectors analogy glove.txt man king woman",
+        "nlpcli vectors eval book.safetensors corpus:wordsim353 corpus:analogies",
+    ),
+)
+def command() -> None:
+    """Query, score, plot and convert word vectors.
+
+    VEC comes from `ppmi` or `word2vec`, or is word2vec's text, its binary (.bin), or GloVe's.
+    """
+
+
+@command.command(
+    epilog=options.examples(
+        "nlpcli vectors neighbors book.safetensors good bad --wordnet",
+        "cat words.txt | nlpcli vectors neighbors book.safetensors -n 3 --json",
+    )
+)
+@vectors_file
+@_words
+@vector_options.top(10, "neighbours")
+@click.option("--wordnet", is_flag=True, help="Mark those that WordNet knows as synonyms or antonyms.")
+@options.encoding
+@options.as_json
+@options.quiet
+def neighbors(
+    path: Path, words: Sequence[str], top: int, wordnet: bool, encoding: str, as_json: bool
+) -> None:
+    """The words nearest to each WORD, by cosine.
+
+    With no WORD, it answers each line of standard input with one line.
+    """
+    from nlpcli.cli.vector_answers import NeighborPrinter
+    from nlpcli.vectors import load_vectors
+
+    lines = vector_options.piped_lines(words, encoding)
+    printer = NeighborPrinter(load_vectors(path), top, wordnet, as_json)
+    if lines is None:
+        printer.print_for_arguments(words)
+    for batch in lines or []:
+        printer.print_for_lines([line.strip() for line in batch])
+
+
+@command.command(epilog=options.examples("nlpcli vectors similarity book.safetensors cat dog car"))
+@vectors_file
+@_words
+@options.encoding
+@options.as_json
+@options.quiet
+def similarity(path: Path, words: Sequence[str], encoding: str, as_json: bool) -> None:
+    """The cosine of each pair of WORDs.
+
+    With no WORD, it reads a pair a line.
+    """
+    from nlpcli.cli.vector_answers import Finder
+    from nlpcli.vectors import load_vectors
+
+    columns, lines = ["first", "second", "cosine"], vector_options.piped_lines(words, encoding)
+    if lines is None and len(words) < 2:
+        raise click.UsageError("Give two words or more.")
+    vectors = load_vectors(path)
+    if lines is None:
+        cosines = [
+            (a, b, vectors.cosine(vectors.row_of(a), vectors.row_of(b))) for a, b in combinations(words, 2)
+        ]
+        output.write_table(columns, cosines, as_json)
+    finder = Finder(vectors)
+    for batch in vector_options.fields_of_lines(lines or [], 2):
+        answers = [(*pair, vectors.cosine(*rows) if (rows := finder.rows(pair)) else None) for pair in batch]
+        vector_options.write_records(columns, answers, as_json)
+
+
+@command.command(epilog=options.examples("nlpcli vectors analogy glove.txt man king woman     # queen"))
+@vectors_file
+@click.argument("words", metavar="A B C", nargs=-1)
+@vector_options.top(5, "answers")
+@options.encoding
+@options.as_json
+@options.quiet
+def analogy(path: Path, words: Sequence[str], top: int, encoding: str, as_json: bool) -> None:
+    """A is to B as C is to what? The nearest to B - A + C.
+
+    With no words, it reads three a line.
+    """
+    from nlpcli.cli.vector_answers import Finder
+    from nlpcli.vectors import load_vectors, queries
+
+    lines = vector_options.piped_lines(words, encoding)
+    if lines is None and len(words) != 3:
+        raise click.UsageError("Give three words, as in: man king woman.")
+    vectors = load_vectors(path)
+    if lines is None:
+        output.write_table(
+            ["word", "cosine"], queries.analogy(vectors, words[0], words[1], words[2], top), as_json
+        )
+    finder = Finder(vectors)
+    for batch in vector_options.fields_of_lines(lines or [], 3):
+        for a, b, c in batch:
+            answers = queries.analogy(vectors, a, b, c, top) if finder.rows([a, b, c]) else []
+            if as_json:
+                output.write_json([{"a": a, "b": b, "c": c, "answers": [each._asdict() for each in answers]}])
+            else:
+                output.write_tsv([[a, b, c, *(field for answer in answers for field in answer)]])
+
+
+@command.command(
+    epilog=options.examples(
+        "nlpcli vectors explain book.safetensors king queen",
+        "nlpcli vectors explain book.safetensors king queen --context crown",
+    )
+)
+@vectors_file
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="[B]", required=False)
+@click.option("--context", metavar="WORD", help="Work out this context's cells.  [default: the first listed]")
+@vector_options.top(10, "contexts")
+@options.as_json
+def explain(path: Path, first: str, second: str | None, context: str | None, top: int, as_json: bool) -> None:
+    """The contexts that two words share, and a cell's arithmetic.
+
+    For vectors from `ppmi`. With one word, it lists that word's strongest contexts.
+    """
+    from nlpcli.cli.vector_answers import print_explanation
+    from nlpcli.vectors import load_vectors
+
+    print_explanation(load_vectors(path, with_contexts=True), first, second, context, top, as_json)
+
+
+@command.command(
+    "eval", epilog=options.examples("nlpcli vectors eval book.bin corpus:simlex999 analogies.txt")
+)
+@vectors_file
+@options.files
+@options.encoding
+@options.as_json
+@options.quiet
+def evaluate(path: Path, files: Sequence[str], encoding: str, as_json: bool) -> None:
+    """Score on judged word pairs, or on analogies.
+
+    A line is `cat dog 7.5`, scored by Spearman's correlation, or `man king woman queen`, scored by
+    accuracy. Only items whose words all have vectors count; coverage is their share.
+    """
+    from nlpcli.files.sources import find_sources
+    from nlpcli.vectors import evaluation, load_vectors
+
+    sources, vectors = find_sources(files), load_vectors(path)
+    results = [evaluation.evaluate(vectors, source, encoding) for source in sources]
+    if as_json:
+        output.write_json(results)
+        return
+    measures = ["spearman" if "spearman" in each else "accuracy" for each in results]
+    rows = [(r["file"], m, r[m], r["coverage"], r["items"]) for r, m in zip(results, measures, strict=True)]
+    output.write_table(["file", "measure", "score", "coverage", "items"], rows)
+
+
+@command.command(epilog=options.examples("nlpcli vectors plot book.safetensors king ship bread"))
+@vectors_file
+@_words
+@click.option(
+    "-n",
+    "--neighbors",
+    "count",
+    type=click.IntRange(0, _MOST_ON_A_MAP),
+    metavar="N",
+    help="Neighbours to add for each WORD.  [default: some, if there are few words]",
+)
+@options.as_json
+def plot(path: Path, words: Sequence[str], count: int | None, as_json: bool) -> None:
+    """A labelled map, on which similar words lie close.
+
+    With no WORD, it shows the commonest. --json gives the coordinates.
+    """
+    from nlpcli.render.lines import printable
+    from nlpcli.render.palette import Palette
+    from nlpcli.render.word_map import word_map
+    from nlpcli.vectors import load_vectors
+
+    vectors = load_vectors(path)
+    rows = list(dict.fromkeys(vectors.row_of(word) for word in words or vectors.words[:60]))
+    count = (24 // len(rows) if len(rows) <= 6 else 0) if count is None else count
+    if len(rows) * (count + 1) > _MOST_ON_A_MAP + 1:
+        raise click.UsageError(f"A map holds up to {_MOST_ON_A_MAP} words; ask for fewer.")
+    picture = word_map(vectors, rows, count)
+    if as_json:
+        output.write_json({"word": point.label, "x": point.x, "y": point.y} for point in picture.points)
+    else:
+        console = output.console()
+        height = min(max(console.height - 3, 10), 8 + len(picture.points))
+        console.print(printable(picture.draw(console.width, height, Palette.of(console))))
+
+
+@command.command(epilog=options.examples("nlpcli vectors convert glove.txt glove.safetensors"))
+@vectors_file
+@click.argument("target", metavar="OUT", type=options.PATH)
+@options.quiet
+def convert(path: Path, target: Path) -> None:
+    """Save in the format that OUT's extension names.
+
+    .txt and .vec are word2vec's text, and .bin its binary. Our own .safetensors loads fastest.
+    """
+    from nlpcli.core.wording import counted
+    from nlpcli.vectors.formats import check_vectors_output, is_export, load_vectors, save_vectors
+
+    check_vectors_output(target, [path])
+    vectors = load_vectors(path, with_contexts=not is_export(target))
+    save_vectors(vectors, target)
+    output.say(
+        f"wrote {counted(len(vectors.words), 'vector')} of {counted(vectors.dim, 'dimension')} to {target}"
+    )

@@ -1,0 +1,119 @@
+"""What the word-meaning commands share: options about text, and words from arguments or a pipe."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nlpcli.cli import options, output
+from nlpcli.core.errors import NlpcliError
+from nlpcli.vectors import settings
+
+if TYPE_CHECKING:
+    from nlpcli.vectors.jobs import Request
+
+SHARE = options.Number(0, 1)
+
+_TEXT_OPTIONS = [
+    click.option(
+        "--window",
+        type=click.IntRange(1, settings.MAX_WINDOW),
+        default=settings.TextSettings.window,
+        metavar="N",
+        help=f"Words of context on each side.  [default: {settings.TextSettings.window}]",
+    ),
+    click.option(
+        "--min-count",
+        type=options.COUNT,
+        metavar="N",
+        help="Leave out rarer words.  [default: 1 for a page, up to 5 for a million words]",
+    ),
+    click.option(
+        "--sample", type=SHARE, metavar="SHARE", help="Words commoner than this count less; 0 for none."
+    ),
+    click.option("--unit", type=click.Choice(settings.UNITS), default="word", help="How text is split."),
+    click.option("--lower/--keep-case", default=True, help="Fold case.  [default: --lower]"),
+    click.option(
+        "--punctuation/--no-punctuation", default=True, help="Marks count as words.  [default: they do]"
+    ),
+    click.option(
+        "--across-lines/--within-lines",
+        default=None,
+        help="Whether windows run over line ends.  [default: only if most lines hold one word]",
+    ),
+    click.option("--lean", is_flag=True, help="A smaller file, from which no contexts can be shown."),
+    options.seed(),
+    options.threads,
+    options.encoding,
+    options.tui,
+    options.as_json,
+    options.quiet,
+]
+
+vectors_file = click.argument("path", metavar="VEC", type=options.PATH)
+
+
+def text_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_TEXT_OPTIONS):
+        command = option(command)
+    return command
+
+
+def top(default: int, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    help_text = f"How many {what} to show.  [default: {default}]"
+    return click.option("-n", "--top", type=options.COUNT, default=default, metavar="N", help=help_text)
+
+
+def run(request: "Request", path: Path, tui: bool, as_json: bool) -> None:
+    """Make vectors and save them, watched from the shell or full screen."""
+    from dataclasses import replace
+
+    from nlpcli.cli.progress import follow
+    from nlpcli.core.events import Control
+    from nlpcli.vectors.formats import check_vectors_output
+    from nlpcli.vectors.jobs import vectors_job
+
+    options.at_most_one(tui=tui, json=as_json)
+    if tui:
+        from nlpcli.cli import fullscreen
+
+        check_vectors_output(path, request.sources)
+        held = replace(request, sources=[source.held() for source in request.sources])
+        fullscreen.watch(partial(vectors_job, held, path))
+    else:
+        follow(vectors_job(request, path, Control()), as_json)
+
+
+def piped_lines(words: Sequence[str], encoding: str) -> Iterator[list[str]] | None:
+    """Batches of lines from standard input, unless the words were given as arguments."""
+    from nlpcli.files.sources import find_source
+    from nlpcli.files.text import read_lines
+
+    return None if words and tuple(words) != ("-",) else read_lines(find_source("-"), encoding)
+
+
+def fields_of_lines(batches: Iterable[list[str]], count: int) -> Iterator[list[list[str]]]:
+    """Each line's `count` words, between tabs if it has any. A blank line gives empty words."""
+    number = 0
+    for batch in batches:
+        rows: list[list[str]] = []
+        for line in batch:
+            number += 1
+            fields = [field.strip() for field in line.strip().split("\t" if "\t" in line else None)]
+            if line.strip() and len(fields) != count:
+                yield rows
+                raise NlpcliError(
+                    f"standard input, line {number}: expected {count} words, found {len(fields)}"
+                )
+            rows.append(fields if line.strip() else [""] * count)
+        yield rows
+
+
+def write_records(columns: Sequence[str], rows: Sequence[Sequence[object]], as_json: bool) -> None:
+    """A filter's answers: never a table, whose header would come again with each batch."""
+    if as_json:
+        output.write_table(columns, rows, as_json)
+    else:
+        output.write_tsv(rows)

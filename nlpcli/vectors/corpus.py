@@ -1,0 +1,121 @@
+"""A text as word ids, ready for a window to slide over it."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints, id_type
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Event, Note, Progress
+from nlpcli.core.wording import counted
+from nlpcli.files.sources import Source, names_of
+from nlpcli.files.text import read_text
+from nlpcli.tokenizers.base import LINE_END, UNKNOWN
+from nlpcli.tokenizers.indexing import TokenIndex
+from nlpcli.tokenizers.splitting import Splitter, pattern
+from nlpcli.vectors.settings import TextSettings
+
+_LEAST_WORDS_A_LINE = 1.5
+_WORDS_FOR_EACH_STEP_OF_MIN_COUNT = (10_000, 100_000, 300_000, 1_000_000)
+_ONLY_PUNCTUATION = r"[\p{P}\p{Sm}\p{Sk}]+"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """`ids` index `words`. The id `len(words)` is a boundary, which no window crosses; `ids` ends in one."""
+
+    words: list[str]  # the commonest first
+    frequencies: Ints
+    ids: Ints
+    name: str
+    min_count: int
+    across_lines: bool
+
+    @property
+    def size(self) -> int:
+        return int(self.frequencies.sum())
+
+    def keep_shares(self, sample: float) -> Floats:
+        """Subsampling: the share √(sample / P(w)) of a word's occurrences that count, at most all of them."""
+        if sample == 0:
+            return np.ones(len(self.words))
+        return np.asarray(np.minimum(np.sqrt(sample * self.size / self.frequencies), 1))
+
+
+def read_corpus(
+    sources: list[Source], settings: TextSettings, encoding: str
+) -> Generator[Event, None, Corpus]:
+    index = TokenIndex(Splitter(settings.unit, settings.lower))
+    line_end = int(index.add(LINE_END)[0])
+    files: list[list[Ints]] = []
+    sizes = [source.size for source in sources]
+    characters, total = 0, None if None in sizes else sum(filter(None, sizes))
+    for source in sources:
+        files.append([])
+        for text in read_text(source, encoding):
+            files[-1].append(index.add(text))
+            characters += len(text)
+            yield Progress("reading", characters, total, "characters")
+
+    name, tokens = names_of(sources), index.tokens
+    counts = index.counts * [token != LINE_END and _is_wanted(token, settings) for token in tokens]
+    size, kinds = int(counts.sum()), int(np.count_nonzero(counts))
+    min_count = settings.min_count or _fitting_min_count(counts)
+    kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
+    if size == 0:
+        raise NlpcliError(f"{name}: holds no words; give it some text")
+    if len(kept) == 0:
+        raise NlpcliError(
+            f"{name}: no word occurs {min_count:,} times, as --min-count asks; "
+            f"the commonest occurs {counted(int(counts.max()), 'time')}, so lower --min-count"
+        )
+    boundary, left_out = len(kept), len(kept) + 1
+    new_ids = np.full(len(tokens), left_out, id_type(left_out + 1))
+    new_ids[kept] = np.arange(len(kept))
+
+    facts = f"{name}: {counted(size, 'word')}, {kinds:,} distinct"
+    if len(kept) < kinds:
+        facts += f"; keeping the {len(kept):,} that occur {min_count:,} times or more (--min-count)"
+    yield Note(facts + (", in lower case" if settings.lower else ""))
+    across_lines = settings.across_lines
+    if across_lines is None:
+        across_lines = size < _LEAST_WORDS_A_LINE * sum(_filled_lines(pieces, line_end) for pieces in files)
+        if across_lines:
+            yield Note("most lines hold a single word, so windows run on across line ends")
+    if not across_lines:
+        new_ids[line_end] = boundary
+
+    parts = []
+    for pieces in files:
+        while pieces:
+            ids = new_ids.take(pieces.pop(0))
+            parts.append(ids.compress(ids != left_out))
+        parts.append(np.array([boundary], new_ids.dtype))
+    words = [tokens[number] for number in kept.tolist()]
+    corpus = Corpus(words, counts[kept], np.concatenate(parts), name, min_count, across_lines)
+    if not any(((part[1:] != boundary) & (part[:-1] != boundary)).any() for part in parts):
+        raise NlpcliError(
+            f"{name}: no two of its words stand together, so none has a context; "
+            "give more text, lower --min-count, or pass --across-lines"
+        )
+    return corpus
+
+
+def _is_wanted(token: str, settings: TextSettings) -> bool:
+    if settings.punctuation or token.isalnum() or token == UNKNOWN:
+        return True
+    return not pattern(_ONLY_PUNCTUATION).fullmatch(token)
+
+
+def _fitting_min_count(counts: Ints) -> int:
+    """From 1 for a page to 5 for a million words: a small text cannot spare its rare words."""
+    min_count = 1 + int(np.searchsorted(_WORDS_FOR_EACH_STEP_OF_MIN_COUNT, counts.sum()))
+    while min_count > 1 and counts[counts >= min_count].sum() < counts.sum() / 2:
+        min_count -= 1
+    return min_count
+
+
+def _filled_lines(pieces: list[Ints], line_end: int) -> int:
+    """About how many lines hold a token."""
+    return sum(int(np.count_nonzero((ids[1:] == line_end) & (ids[:-1] != line_end))) for ids in pieces)

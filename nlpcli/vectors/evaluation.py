@@ -1,0 +1,105 @@
+"""Scoring vectors against people's judgements of word pairs, and on analogies."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import Input, find_source
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.vectors.queries import batches, offset
+from nlpcli.vectors.space import Vectors
+from nlpcli.vectors.table import Rows, parse_number, read_fields
+
+
+def evaluate(vectors: Vectors, file: Input, encoding: str = DEFAULT_ENCODING) -> dict[str, Any]:
+    """The score on one file, over the items whose words all have vectors; `coverage` is their share."""
+    source = find_source(file)
+    rows = read_fields(source, encoding, comment="#")
+    are_pairs = 2 * sum(not math.isnan(_score_in(fields)) for _, fields in rows) >= len(rows)
+    facts = (_evaluate_pairs if are_pairs else _evaluate_analogies)(vectors, rows, source.name)
+    if not facts["items"]:
+        raise NlpcliError(f"{source.name}: holds no word pairs or analogies")
+    return {"file": source.name, **facts, "coverage": facts["covered"] / facts["items"]}
+
+
+def spearman(xs: Floats, ys: Floats) -> float | None:
+    """The correlation of the ranks. None if either side has no two values that differ."""
+    x, y = _ranks(xs) - (len(xs) + 1) / 2, _ranks(ys) - (len(ys) + 1) / 2
+    return float(x @ y / np.sqrt((x @ x) * (y @ y))) if x.any() and y.any() else None
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 1 up. Equal values share the mean of their ranks."""
+    _, which, ties = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(ties) - (ties - 1) / 2)[which])
+
+
+def _score_in(fields: list[str]) -> float:
+    """The first number after the two words; SimLex's own file has a part of speech in between."""
+    return next((score for score in map(parse_number, fields[2:]) if math.isfinite(score)), math.nan)
+
+
+def _evaluate_pairs(vectors: Vectors, rows: Rows, name: str) -> dict[str, Any]:
+    if rows and math.isnan(_score_in(rows[0][1])):  # a header
+        rows = rows[1:]
+    judged, cosines = [], []
+    for number, fields in rows:
+        if math.isnan(score := _score_in(fields)) or len(fields) != len(rows[0][1]):
+            raise NlpcliError(f"{name}, line {number}: expected two words and a score, as in: cat dog 7.5")
+        first, second = vectors.find(fields[0]), vectors.find(fields[1])
+        if first is not None and second is not None:
+            judged.append(score)
+            cosines.append(vectors.cosine(first, second))
+    return {
+        "spearman": spearman(np.array(judged), np.array(cosines)),
+        "items": len(rows),
+        "covered": len(judged),
+    }
+
+
+def _evaluate_analogies(vectors: Vectors, rows: Rows, name: str) -> dict[str, Any]:
+    section, items = "", 0
+    sections, questions = [], []
+    for number, fields in rows:
+        if fields[0].startswith(":"):
+            section = " ".join(fields).removeprefix(":").strip()
+            continue
+        if len(fields) != 4:
+            raise NlpcliError(
+                f"{name}, line {number}: expected an analogy of four words (man king woman queen), "
+                "or two words and a score (cat dog 7.5)"
+            )
+        items += 1
+        if None not in (question := list(map(vectors.find, fields))):
+            sections.append(section)
+            questions.append(question)
+    asked = np.array(questions, np.intp).reshape(-1, 4)
+    is_right = np.array(
+        [each for batch in batches(vectors, len(asked)) for each in _are_right(vectors, asked[batch])]
+    )
+    labels = np.array(sections)
+    return {
+        "accuracy": float(is_right.mean()) if questions else None,
+        "items": items,
+        "covered": len(questions),
+        "sections": {
+            each: float(is_right[labels == each].mean()) for each in dict.fromkeys(sections) if each
+        },
+    }
+
+
+def _are_right(vectors: Vectors, questions: Ints) -> list[bool]:
+    """Case does not count, for the answer or for the three words that may not be given as the answer."""
+    distinct, places = np.unique(questions[:, :3], return_inverse=True)
+    cosines, verdicts = vectors.cosines(distinct), []
+    for question, (a, b, c) in zip(questions.tolist(), places.reshape(-1, 3).tolist(), strict=True):
+        *given, expected = (vectors.words[row].lower() for row in question)
+        scores = offset(cosines[a], cosines[b], cosines[c])
+        scores[question[:3]] = -np.inf
+        while vectors.words[best := scores.argmax()].lower() in given and scores[best] > -np.inf:
+            scores[best] = -np.inf
+        verdicts.append(vectors.words[best].lower() == expected)
+    return verdicts

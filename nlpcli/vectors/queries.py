@@ -1,0 +1,91 @@
+"""Questions about words: what is near, what completes an analogy, and how they lie on a map."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.vectors.space import Vectors
+
+_COSINES_AT_ONCE = 1 << 23
+_MAP_ROUNDS = 50
+
+
+class Neighbor(NamedTuple):
+    word: str
+    cosine: float
+
+
+def neighbors(vectors: Vectors, word: str, count: int = 10) -> list[Neighbor]:
+    return next(neighbors_of_rows(vectors, [vectors.row_of(word)], count))
+
+
+def neighbors_of_rows(vectors: Vectors, rows: list[int], count: int) -> Iterator[list[Neighbor]]:
+    for batch in batches(vectors, len(rows)):
+        for row, cosines in zip(rows[batch], vectors.cosines(rows[batch]), strict=True):
+            yield _nearest(vectors, cosines, [row], count)
+
+
+def analogy(vectors: Vectors, a: str, b: str, c: str, count: int = 5) -> list[Neighbor]:
+    """`a` is to `b` as `c` is to what? The words nearest to b − a + c, leaving out those three."""
+    rows = [vectors.row_of(word) for word in (a, b, c)]
+    length = np.linalg.norm(offset(*vectors.unit_rows(rows))) or 1
+    return _nearest(vectors, offset(*vectors.cosines(rows)) / length, rows, count)
+
+
+def offset(a: Floats, b: Floats, c: Floats) -> Floats:
+    """king − man + woman. A dot product is linear, so it serves for vectors and for their cosines alike."""
+    return np.asarray(b - a + c)
+
+
+def map_of(vectors: Vectors, rows: list[int]) -> Floats:
+    """An (x, y) for each row, such that distances on the map are close to those between the unit vectors.
+
+    It starts from the two directions of most spread (PCA), which would leave similar words in a heap, and
+    then moves each point to where the others, at their true distances, would have it (stress majorization).
+    """
+    units = vectors.unit_rows(rows).astype(float)
+    units -= units.mean(axis=0)
+    products = units @ units.T
+    wanted = np.sqrt(np.maximum(products.diagonal() + products.diagonal()[:, None] - 2 * products, 0))
+    variances, axes = np.linalg.eigh(products)
+    places = (axes * np.sqrt(np.maximum(variances, 0)))[:, :-3:-1]
+    places *= np.where(places[0] > 0, -1, 1)  # an axis's sign is arbitrary, so fix it
+    places = np.pad(places, [(0, 0), (0, 2 - places.shape[1])])
+    for _ in range(_MAP_ROUNDS):
+        apart = places[:, None] - places
+        stretch = wanted / np.maximum(np.hypot(apart[..., 0], apart[..., 1]), 1e-9)
+        places = (stretch[..., None] * apart).mean(axis=1)
+    return places
+
+
+def with_neighbors(vectors: Vectors, rows: Sequence[int], count: int) -> dict[int, int]:
+    """The rows and `count` neighbours of each, all mapped to the index of the row that brought them."""
+    groups = {row: index for index, row in enumerate(rows)}
+    for index, near in enumerate(neighbors_of_rows(vectors, list(rows), count) if count else []):
+        for neighbor in near:
+            groups.setdefault(vectors.row_of(neighbor.word), index)
+    return groups
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """The places of the `count` highest scores, in order. Ties go to the earlier."""
+    count = min(count, len(scores))
+    if count == 0:
+        return np.zeros(0, np.intp)
+    # Any `count` scores give a floor; the best of each stretch give a high one, without a full partition.
+    floor = scores[: len(scores) // count * count].reshape(count, -1).max(axis=1).min()
+    candidates = np.flatnonzero(scores >= floor)
+    return candidates[np.argsort(-scores[candidates], kind="stable")[:count]]
+
+
+def batches(vectors: Vectors, queries: int) -> Iterator[slice]:
+    """So few queries at a time that their cosines with every word stay small."""
+    size = max(_COSINES_AT_ONCE // max(len(vectors.words), vectors.dim), 1)
+    return (slice(first, first + size) for first in range(0, queries, size))
+
+
+def _nearest(vectors: Vectors, cosines: Floats, asked: list[int], count: int) -> list[Neighbor]:
+    best = [row for row in highest(cosines, count + len(asked)).tolist() if row not in asked][:count]
+    return [Neighbor(vectors.words[row], min(max(float(cosines[row]), -1.0), 1.0)) for row in best]

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+LECTURE = """\
+\tdata\teat\tresult\tsugar
+apple\t7\t807\t1\t124
+bread\t2\t991\t0\t233
+digital\t5648\t17\t2677\t0
+information\t10230\t52\t2038\t10
+"""
+LECTURE_PPMI = [[0, 3.394, 0, 3.039], [0, 3.306, 0, 3.564], [0, 0, 0.636, 0], [0.254, 0, 0, 0]]
+DRINKS = """\
+c1 c2 c3 c4
+juice 1 1 0 1
+loud 0 0 0 0
+motor-oil 1 0 0 1
+chips 0 1 0 1
+choices 0 1 0 0
+wine 1 1 1 1
+"""
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        LECTURE,
+        LECTURE.lstrip(),
+        "word" + LECTURE.replace("\t", ","),
+        "\ufeff" + LECTURE.replace("\t", ";").replace("\n", ";\r\n;;\r\n").replace("apple", '"apple"'),
+        LECTURE.replace("\t", "   "),
+        "".join(
+            f"| {line} |\n"
+            for line in LECTURE.replace("\t", " | ").replace("sugar", "sugar\n---").splitlines()
+        ),
+    ],
+)
+def test_the_lectures_table(nlpcli, table):
+    header, *rows = [line.split("\t") for line in nlpcli("ppmi", "--table", stdin=table).out.splitlines()]
+    assert header[1:] == ["data", "eat", "result", "sugar"]
+    assert [row[0] for row in rows] == ["apple", "bread", "digital", "information"]
+    np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float), LECTURE_PPMI, atol=6e-4)
+
+
+@pytest.mark.parametrize("dim", [0, 4])
+def test_juice_is_nearest_to_wine_and_the_empty_row_is_not_nan(nlpcli, tmp_path, dim):
+    nlpcli("ppmi", "--table", "--weighting", "counts", "--dim", dim, "-o", tmp_path / "v", stdin=DRINKS)
+    near = nlpcli("vectors", "neighbors", tmp_path / "v", "juice", "--json").records[0]["neighbors"]
+    cosines = {each["word"]: each["cosine"] for each in near}
+    assert cosines["loud"] == 0
+    if dim == 0:
+        assert near[0] == {"word": "wine", "cosine": pytest.approx(3 / 12**0.5)}
+    assert "loud\t0.0000\t0.0000\t0.0000\t0.0000" in nlpcli("ppmi", "--table", stdin=DRINKS).out
+
+
+def test_explain_works_out_a_cell_of_the_lectures_table(nlpcli, tmp_path):
+    nlpcli("ppmi", "--table", "-o", tmp_path / "v", stdin=LECTURE)
+    text = nlpcli("vectors", "explain", tmp_path / "v", "apple", "eat").out
+    assert "P(apple, eat) = 807 / 22837" in text and "P(apple) = 939 / 22837" in text
+    assert "P(eat) = 1867 / 22837" in text and "= 3.394" in text
+    (record,) = nlpcli("vectors", "explain", tmp_path / "v", "apple", "bread", "--json").records
+    assert [each["context"] for each in record["contexts"]] == ["eat", "sugar"]
+    assert sum(each["part"] for each in record["contexts"]) == pytest.approx(record["cosine"], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (LECTURE.replace("\t233", ""), "line 3: has 3 counts, but the header in line 1 names 4 contexts"),
+        (DRINKS.replace("chips 0", "chips 0 0"), "line 5: has 5 counts"),
+        (LECTURE.replace("17", "-17"), 'line 4: "-17" is not a count'),
+        (LECTURE.replace("17", "nan"), 'line 4: "nan" is not a count'),
+        (LECTURE.replace("5648", "5,648"), 'line 4: "5,648" is not a count'),
+        (LECTURE.replace("bread", "apple"), 'line 3: repeats the word "apple"'),
+        ("a b\nx 0 0\n", "every count is 0"),
+        ("", "not a table of counts"),
+    ],
+)
+def test_a_bad_table_names_its_line(nlpcli, table, message):
+    assert message in nlpcli("ppmi", "--table", stdin=table).error
