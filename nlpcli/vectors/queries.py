@@ -57,7 +57,7 @@ def map_of(vectors: Vectors, rows: list[int]) -> Floats:
         apart = places[:, None] - places
         stretch = wanted / np.maximum(np.hypot(apart[..., 0], apart[..., 1]), 1e-9)
         places = (stretch[..., None] * apart).mean(axis=1)
-    return places
+    return np.asarray(places)
 
 
 def with_neighbors(vectors: Vectors, rows: Sequence[int], count: int) -> dict[int, int]:
