@@ -3,18 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nlpcli.core.arrays import Ints, id_type
-from nlpcli.tokenizers.chunks import CHUNK_END, ChunkTable
 from nlpcli.tokenizers.splitting import Splitter, pattern
+
+if TYPE_CHECKING:
+    from nlpcli.tokenizers.chunks import ChunkTable
 
 # Characters that may join a neighbour to make what a reader sees as one.
 _JOINING = r"[^\p{GCB=Other}\p{GCB=Control}\p{GCB=CR}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]"
 # Loading kernels pays only after this many characters, and calling them only for pieces this long.
 _LONG_CORPUS = 500_000
 _LONG_PIECE = 4000
+_CHUNK_END = "\0"  # a token by any rule, and never in a text file
 
 
 class TokenIndex:
@@ -47,20 +51,22 @@ class TokenIndex:
     def _word_numbers(self, text: str) -> Ints | None:
         """The numbers without splitting any word twice, where the corpus is long enough to repay that."""
         self._characters += len(text)
-        if self._characters < _LONG_CORPUS or len(text) < _LONG_PIECE or CHUNK_END in text:
+        if self._characters < _LONG_CORPUS or len(text) < _LONG_PIECE or _CHUNK_END in text:
             return None
-        self._chunks = self._chunks or ChunkTable(self.splitter, self._number_chunked)
+        from nlpcli.tokenizers.chunks import ChunkTable
+
+        self._chunks = self._chunks or ChunkTable(self.splitter, _CHUNK_END, self._number_chunked)
         return self._chunks.numbers(text)
 
     def _number_chunked(self, tokens: list[str]) -> Ints:
-        """Like `_number`, but `CHUNK_END` is -1 and is not recorded as a token."""
-        own_number = self._numbers.get(CHUNK_END)  # if an earlier piece held it
-        self._numbers[CHUNK_END] = -1
+        """Like `_number`, but `_CHUNK_END` is -1 and is not recorded as a token."""
+        own_number = self._numbers.get(_CHUNK_END)  # if an earlier piece held it
+        self._numbers[_CHUNK_END] = -1
         numbers = self._number(tokens)
         if own_number is None:
-            del self._numbers[CHUNK_END]
+            del self._numbers[_CHUNK_END]
         else:
-            self._numbers[CHUNK_END] = own_number
+            self._numbers[_CHUNK_END] = own_number
         return numbers
 
     def _code_point_numbers(self, text: str) -> Ints | None:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nlpcli.core.arrays import Floats, Ints, id_type
+from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.primitives import prefetch
 from nlpcli.core.limits import require_memory
 from nlpcli.core.threads import Pool
 from nlpcli.vectors.corpus import Corpus
-from nlpcli.vectors.sparse import SparseRows, balanced_slices, starts_of
+from nlpcli.vectors.sparse import SparseRows, balanced_slices, index_type, starts_of
 
 _PAIRS_AT_ONCE = 1 << 21
 _PLACES_AT_ONCE = 1 << 23
@@ -46,7 +46,7 @@ def count_pairs(
     def count_rows(rows: slice) -> SparseRows:
         most_cells = int(np.minimum(corpus.frequencies[rows] * span, size).sum())
         starts = np.zeros(rows.stop - rows.start + 1, np.int64)
-        columns, values = np.empty(most_cells + 1, id_type(size)), np.empty(most_cells, np.float32)
+        columns, values = np.empty(most_cells + 1, index_type(size)), np.empty(most_cells, np.float32)
         _count_rows(occurrences, rows.start, by_distance, by_word, np.zeros(size), starts, columns, values)
         return SparseRows(starts, columns[: starts[-1]], values[: starts[-1]], size)
 
@@ -62,7 +62,9 @@ def count_pairs(
         require_memory(cells * _BYTES_A_CELL, "counting these pairs", "raise --min-count or lower --window")
         yield Progress("counting", int(occurrences.starts[batch[-1].stop]), corpus.size, "words")
     starts = starts_of(np.concatenate(lengths))
-    return SparseRows(starts, np.frombuffer(columns, id_type(size)), np.frombuffer(values, np.float32), size)
+    return SparseRows(
+        starts, np.frombuffer(columns, index_type(size)), np.frombuffer(values, np.float32), size
+    )
 
 
 def _occurrences(corpus: Corpus) -> _Occurrences:

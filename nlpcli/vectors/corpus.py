@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nlpcli.core.arrays import Floats, Ints, id_type
+from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Event, Note, Progress
 from nlpcli.core.wording import counted
@@ -15,6 +15,7 @@ from nlpcli.tokenizers.base import LINE_END, UNKNOWN
 from nlpcli.tokenizers.indexing import TokenIndex
 from nlpcli.tokenizers.splitting import Splitter, pattern
 from nlpcli.vectors.settings import TextSettings
+from nlpcli.vectors.sparse import index_type
 
 _LEAST_WORDS_A_LINE = 1.5
 _WORDS_FOR_EACH_STEP_OF_MIN_COUNT = (10_000, 100_000, 300_000, 1_000_000)
@@ -71,7 +72,7 @@ def read_corpus(
             f"the commonest occurs {counted(int(counts.max()), 'time')}, so lower --min-count"
         )
     boundary, left_out = len(kept), len(kept) + 1
-    new_ids = np.full(len(tokens), left_out, id_type(left_out + 1))
+    new_ids = np.full(len(tokens), left_out, index_type(left_out + 1))
     new_ids[kept] = np.arange(len(kept))
 
     facts = f"{name}: {counted(size, 'word')}, {kinds:,} distinct"

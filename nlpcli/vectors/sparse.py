@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from nlpcli.core.arrays import Array, Floats, Ints, id_type
+from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.core.kernels import kernel
 from nlpcli.core.threads import Pool
 from nlpcli.files.container import Stored
@@ -30,7 +30,7 @@ class SparseRows:
         order = np.argsort(rows, kind="stable")
         starts = starts_of(np.bincount(rows, minlength=shape[0]))
         return cls(
-            starts, columns[order].astype(id_type(shape[1])), values[order].astype(np.float32), shape[1]
+            starts, columns[order].astype(index_type(shape[1])), values[order].astype(np.float32), shape[1]
         )
 
     @classmethod
@@ -105,7 +105,7 @@ class SparseRows:
     @classmethod
     def from_stored(cls, stored: Stored, name: str, height: int, width: int) -> Self:
         values = stored.array(f"{name}.values", np.float32, (None,))
-        columns = stored.array(f"{name}.columns", id_type(width), values.shape, below=width)
+        columns = stored.array(f"{name}.columns", index_type(width), values.shape, below=width)
         starts = stored.array(f"{name}.starts", np.int64, (height + 1,), below=len(values) + 1)
         in_order = starts[0] == 0 and starts[-1] == len(values) and (np.diff(starts) >= 0).all()
         stored.require(bool(in_order), f"{name} has rows that overlap")
@@ -120,6 +120,11 @@ def _add_product(
     for row in range(first, last):
         start, stop = starts[row], starts[row + 1]
         add_rows(product, row, values[start:stop], dense, columns[start:stop])
+
+
+def index_type(size: int) -> type[np.unsignedinteger]:
+    """Two bytes where they suffice. One would save nothing, and need kernels of its own."""
+    return np.uint16 if size <= 1 << 16 else np.uint32
 
 
 def starts_of(lengths: Ints) -> Ints:

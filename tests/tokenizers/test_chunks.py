@@ -13,7 +13,9 @@ TRICKY = [
     *" \n\t\r\x1c\x00\u00a0aB1_.,'’-(<>Σé\u0301\u0600\u200d\ud800字カ👩🇩",
     *["  ", "<UNK>", "<unk>", "seven77", "eight888", "a word of sixteen", "sixteensixteen16"],
 ]
-texts = st.lists(st.lists(st.sampled_from(TRICKY), min_size=1, max_size=40).map("".join), min_size=1, max_size=4)
+texts = st.lists(
+    st.lists(st.sampled_from(TRICKY), min_size=1, max_size=40).map("".join), min_size=1, max_size=4
+)
 splitters = st.builds(Splitter, st.sampled_from(["word", "whitespace"]), st.booleans())
 
 
@@ -35,7 +37,7 @@ def test_chunks_give_the_tokens_that_splitting_does(splitter, pieces, table_fill
         patch.setattr(indexing, "_LONG_PIECE", 1)
         if table_fills_up:
             patch.setattr(chunks, "_CHUNKS_AT_ONCE", 3)
-            patch.setattr(chunks, "_STORE_WORDS", 12)
+            patch.setattr(chunks, "_MOST_MEMORY", 300)
         assert_same_as_splitting(splitter, pieces)
 
 
