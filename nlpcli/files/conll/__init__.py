@@ -1,0 +1,4 @@
+"""CoNLL files: a row for each token, and a blank line after each sentence."""
+
+SUFFIXES = (".conllu", ".conll", ".iob", ".iob2", ".bio")
+FORMATS = ("conllu", "conll")

@@ -1,0 +1,135 @@
+"""Finding a file's layout from its first sentence, the user's options and the file that a model learned from."""
+
+import dataclasses
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import counted
+from nlpcli.files.conll.layout import CONLLU_COLUMNS, PADDING, UNSPECIFIED, Layout
+
+DOCUMENT_START = "-DOCSTART-"
+NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # the ID of a range of words, 3-4, or of an empty node, 5.1
+
+_UPOS = CONLLU_COLUMNS.index("upos")
+_UNIVERSAL_TAGS = frozenset({
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON", "PROPN", "PUNCT",
+    "SCONJ", "SYM", "VERB", "X",
+})  # fmt: skip
+_TOKEN_TITLES = ("form", "token", "tokens", "word", "words")
+_TAG_TITLES = ("tag", "tags", "label", "labels", "ner", "ner_tags", "pos", "upos", "xpos", "misc", "entity")
+_USUAL_COMMENT = re.compile(r"# (newdoc|newpar|(sent_id|text|global\.columns) =)")
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What is known before a file is opened. A column is a name, or a number from 1."""
+
+    format: str | None = None  # conllu or conll
+    text: str | None = None
+    label: str | None = None
+    precedent: Layout | None = None  # of the training file
+    tags: frozenset[str] = frozenset()  # that the model knows
+    needs_tags: bool = True
+
+
+def may_be_comment(line: str) -> bool:
+    """`#` and `#hashtag` are tokens too, so a comment needs the space, and must not fit the columns."""
+    return line.startswith("# ") or line.rstrip(PADDING) == "#" or bool(re.match(r"#\w+ = ", line))
+
+
+def opens_conll(line: str, expected: Expected) -> bool:
+    """Whether a stream's first line that is not blank belongs to a CoNLL file, rather than to running text."""
+    if line.startswith(DOCUMENT_START) or _USUAL_COMMENT.match(line):
+        return True
+    layout = _shape([line])
+    fields, precedent = layout.fields(line), expected.precedent
+    if layout.separator == "\t":
+        is_row = " " not in fields[0] and not expected.tags.isdisjoint(fields[1:])
+        return is_row or layout.is_conllu or bool(_titles(fields))
+    if precedent is None or layout.width != precedent.width:
+        return False
+    return fields[precedent.tag] in expected.tags and any(map(str.isalpha, fields[precedent.tag]))
+
+
+def find_layout(lines: list[str], expected: Expected, place: str) -> tuple[Layout, bool]:
+    """The layout of a file whose first rows are `lines`, and whether the first of them is a header."""
+    if "\r" in lines[0].rstrip(PADDING):
+        raise NlpcliError(f"{place}: its lines end in CR alone; save the file with LF or CRLF line ends")
+    names = _titles(_shape(lines[:1]).fields(lines[0]))
+    rows = (lines[1:] if names else lines) or lines
+    layout = _shape(rows)
+    if expected.format == "conllu":
+        layout = Layout(layout.separator, len(CONLLU_COLUMNS), True, 1, 0)
+    titles = list(CONLLU_COLUMNS) if layout.is_conllu else names
+
+    if expected.text is not None:
+        token = _column("--text", expected.text, titles, layout.width, place)
+        layout = dataclasses.replace(layout, token=token, is_numbered=layout.is_numbered and token > 0)
+    elif named := [at for at, name in enumerate(names[: layout.width]) if name in _TOKEN_TITLES]:
+        layout = dataclasses.replace(layout, token=named[0])
+    elif _has_same_columns(layout, expected.precedent) and expected.precedent:
+        layout = dataclasses.replace(layout, token=expected.precedent.token)
+
+    if expected.label is not None:
+        tag = _column("--label", expected.label, titles, layout.width + (not expected.needs_tags), place)
+    else:
+        tag = _usual_tag_column(layout, rows, expected, place)
+    if expected.needs_tags and tag == layout.width:
+        raise NlpcliError(
+            f"{place}: has no tag; each row needs a token and its tag, with a tab or a space between them"
+        )
+    if tag == layout.token or (tag == 0 and layout.is_numbered):
+        raise NlpcliError(f"{place}: column {tag + 1} cannot also hold the tags; choose another with --label")
+    return dataclasses.replace(layout, tag=tag), bool(names)
+
+
+def _shape(rows: list[str]) -> Layout:
+    """The layout but for its tag column. The commonest width counts, so that the odd row gets the blame."""
+    separator = "\t" if 2 * sum("\t" in row.strip(PADDING) for row in rows) >= len(rows) else " "
+    table = list(map(Layout(separator, 1, False, 0, 1).fields, rows))
+    ((width, _),) = Counter(map(len, table)).most_common(1)
+    ids = [fields[0] for fields in table if not NOT_A_WORD.fullmatch(fields[0])]
+    is_numbered = width > 2 and ids == [str(number + 1) for number in range(len(ids))]
+    return Layout(separator, width, is_numbered, int(is_numbered), width)
+
+
+def _titles(fields: list[str]) -> list[str]:
+    """The columns' names, if this row is a header."""
+    names = [field.strip().lower() for field in fields]
+    is_header = any(name in _TOKEN_TITLES for name in names) and any(name in _TAG_TITLES for name in names)
+    return names if is_header and (len(names) == 2 or names[-1] in _TAG_TITLES) else []
+
+
+def _has_same_columns(layout: Layout, other: Layout | None) -> bool:
+    return other is not None and (layout.width, layout.is_numbered) == (other.width, other.is_numbered)
+
+
+def _usual_tag_column(layout: Layout, rows: list[str], expected: Expected, place: str) -> int:
+    if _has_same_columns(layout, expected.precedent) and expected.precedent:
+        return expected.precedent.tag
+    if layout.is_conllu:
+        if not expected.needs_tags and not expected.tags <= _UNIVERSAL_TAGS:
+            raise NlpcliError(
+                f"{place}: this model's tags are not for the UPOS column; name theirs, as in --label misc"
+            )
+        return _UPOS
+    if layout.width - 1 == layout.token:
+        return layout.width
+    # A last column of something else, such as parts of speech before names are added, has to stay.
+    last = [layout.fields(row)[-1].strip() for row in rows]
+    fitting = sum(field in expected.tags or field in (UNSPECIFIED, "-", "?") for field in last)
+    return layout.width - 1 if expected.needs_tags or 2 * fitting > len(last) else layout.width
+
+
+def _column(option: str, wanted: str, titles: list[str], width: int, place: str) -> int:
+    numbers = [str(number + 1) for number in range(width)]
+    for names in (titles[:width], numbers):
+        if wanted.lower() in names:
+            return names.index(wanted.lower())
+    choices = f"{', '.join(titles)}, or " if titles else ""
+    raise NlpcliError(
+        f"{place}: {option} {wanted} is not among its {counted(width, 'column')}; "
+        f"give {choices}a number from 1 to {width}"
+    )

@@ -1,0 +1,58 @@
+"""Which columns a CoNLL file has, and how to read and change one of its rows."""
+
+from dataclasses import dataclass
+
+from nlpcli.core.errors import NlpcliError
+
+CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+PADDING = " \t\r"  # other white space, such as the no-break space, can be a token
+UNSPECIFIED = "_"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Columns count from 0. If `tag` equals `width`, the file has no tags yet."""
+
+    separator: str  # a tab or a space
+    width: int
+    is_numbered: bool  # the first column counts the words of each sentence
+    token: int
+    tag: int
+
+    def __post_init__(self) -> None:
+        is_inside = 0 <= self.token < self.width and 0 <= self.tag <= self.width
+        if not is_inside or self.separator not in ("\t", " "):
+            raise NlpcliError("a column is outside its file")
+
+    @property
+    def is_conllu(self) -> bool:
+        return self.is_numbered and self.width == len(CONLLU_COLUMNS)
+
+    @property
+    def tag_title(self) -> str:
+        is_named = self.is_conllu and self.tag < self.width
+        return CONLLU_COLUMNS[self.tag].upper() if is_named else f"column {self.tag + 1}"
+
+    def fields(self, line: str) -> list[str]:
+        """Outside CoNLL-U, several separators in a row only line the columns up."""
+        pieces = _pieces(line, self.separator)
+        return pieces if "" not in pieces or self._keeps_empty_fields else list(filter(None, pieces))
+
+    def with_tag(self, line: str, tag: str) -> str:
+        """The row with this tag in its place, and every other character as it was."""
+        if self.tag == self.width:
+            return line.rstrip(PADDING) + self.separator + tag + ("\r" if line.endswith("\r") else "")
+        pieces, at = _pieces(line, self.separator), self.tag
+        if len(pieces) != self.width:
+            at = [place for place, piece in enumerate(pieces) if piece][self.tag]
+        start = sum(map(len, pieces[:at])) + at
+        return line[:start] + tag + line[start + len(pieces[at]) :]
+
+    @property
+    def _keeps_empty_fields(self) -> bool:
+        return self.separator == "\t" and self.is_conllu
+
+
+def _pieces(line: str, separator: str) -> list[str]:
+    body = line.rstrip(PADDING)
+    return (body.replace("\t", " ") if separator == " " else body).split(separator)

@@ -1,0 +1,161 @@
+"""A linear-chain conditional random field: one softmax over whole sequences of tags.
+
+With S[t, k] the encoder's score for tag k at token t, and A[j, k] the score for tag k following tag j:
+
+    score(y) = start[y_1] + Σ_t S[t, y_t] + Σ_t A[y_{t−1}, y_t] + end[y_n]
+    P(y) = exp score(y) / Z,  where Z sums over all Kⁿ sequences
+
+Sentences lie end to end here: S is (N, K) for N tokens in all, and `lengths` says where each one stops.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Array, Floats, Ints
+from nlpcli.core.kernels import kernel
+from nlpcli.nn.layer import Layer, Parameter, Pass, Start
+
+_LEAST_EXPONENT = -200.0  # so that no token's weights can all round to zero
+_FORBIDDEN = -1e9
+_COMPARISONS_AT_ONCE = 1 << 26  # then Viterbi's loop returns, so that Ctrl-C is noticed
+_MICROSECONDS_A_COMPARISON = 0.15  # in plain Python
+
+
+class Expectations(NamedTuple):
+    log_Z: float  # summed over the sentences
+    tags: Floats  # (N, K): P(y_t = k)
+    pairs: Floats  # (K, K): Σ_t P(y_{t−1} = j, y_t = k)
+
+
+class CRF(Layer):
+    def __init__(self, tags: int, start: Start) -> None:
+        self.transitions = Parameter(start((tags, tags), 0))  # A
+        self.start_transitions = Parameter(start((tags,), 0))
+        self.end_transitions = Parameter(start((tags,), 0))
+
+    def loss(self, S: Floats, y: Ints, lengths: Ints, run: Pass) -> tuple[float, Callable[[], Floats]]:
+        """L = −log P(y) = log Z − score(y), summed over the sentences, and a function that gives ∂L/∂S.
+
+        As for any softmax, each score's gradient is how often the model expects it to be used, less how
+        often y does use it.
+        """
+        A, K = self.transitions.value, S.shape[1]
+        firsts, lasts = _ends(lengths)
+        pairs_used = np.bincount(np.delete(y[:-1] * K + y[1:], lasts[:-1]), minlength=K * K).reshape(K, K)
+        tags_used = np.arange(len(y)), y
+        score = self._with_ends(S, lengths)[tags_used].sum() + (A * pairs_used).sum()
+        expected = self.expectations(S, lengths)
+
+        def backward() -> Floats:
+            dS = expected.tags.astype(S.dtype)
+            dS[tags_used] -= 1
+            run.add_gradient(self.transitions, (expected.pairs - pairs_used).astype(S.dtype))
+            run.add_gradient(self.start_transitions, dS[firsts].sum(axis=0))
+            run.add_gradient(self.end_transitions, dS[lasts].sum(axis=0))
+            return dS
+
+        return expected.log_Z - float(score), backward
+
+    def expectations(self, S: Floats, lengths: Ints) -> Expectations:
+        """The forward-backward algorithm, which takes n·K² steps instead of Kⁿ."""
+        scores, A = self._with_ends(S, lengths), self.transitions.value.astype(np.float64)
+        # Taking out the largest score keeps exp from overflowing, and only shifts log Z.
+        tops = scores.max(axis=1, keepdims=True)
+        psi, M = (np.exp(np.maximum(each, _LEAST_EXPONENT)) for each in (scores - tops, A - A.max()))
+        alpha, beta, scales = np.zeros_like(psi), np.ones_like(psi), np.empty(len(psi))
+        firsts, lasts = _ends(lengths)
+        _forward_backward(psi, M, firsts, lasts, alpha, beta, scales)
+        log_Z = np.log(scales).sum() + tops.sum() + A.max() * (len(S) - len(lengths))
+        onward = psi * beta / scales[:, None]
+        onward[firsts] = 0  # no pair reaches across two sentences
+        return Expectations(float(log_Z), alpha * beta, M * (alpha[:-1].T @ onward[1:]))
+
+    def decode(self, S: Floats, lengths: Ints, allowed: Array | None = None) -> Ints:
+        """The tags (N,) of each sentence's best sequence, by Viterbi's algorithm.
+
+        `allowed[j, k]` says whether k may follow j. Its extra last row is for a sentence's first tag.
+        """
+        scores, A = self._with_ends(S, lengths), self.transitions.value.astype(np.float64)
+        firsts, _ = _ends(lengths)
+        if allowed is not None:
+            A[~allowed[:-1]] = _FORBIDDEN
+            scores[firsts] += np.where(allowed[-1], 0, _FORBIDDEN)
+        is_first = np.zeros(len(S), np.uint8)
+        is_first[firsts] = 1
+        came_from, y = np.zeros(S.shape, np.int32), np.empty(len(S), np.int64)
+        microseconds, at_once = len(S) * A.size * _MICROSECONDS_A_COMPARISON, _COMPARISONS_AT_ONCE // A.size + 1
+        extend, into = _extend_best_paths.sized(microseconds), np.ascontiguousarray(A.T)
+        for first in range(0, len(S), at_once):
+            extend(scores, into, is_first, came_from, first, min(first + at_once, len(S)))
+        _trace_back.sized(microseconds / len(A))(scores, is_first, came_from, y)
+        return y
+
+    def _with_ends(self, S: Floats, lengths: Ints) -> Floats:
+        """S in double precision, with the start and end scores added at each sentence's ends."""
+        scores, (firsts, lasts) = S.astype(np.float64), _ends(lengths)
+        scores[firsts] += self.start_transitions.value
+        scores[lasts] += self.end_transitions.value
+        return scores
+
+
+def _ends(lengths: Ints) -> tuple[Ints, Ints]:
+    """Where each sentence has its first and its last token. None may be empty."""
+    stops = np.cumsum(lengths, dtype=np.int64)
+    return stops - lengths, stops - 1
+
+
+@kernel
+def _forward_backward(
+    psi: Floats, M: Floats, firsts: Ints, lasts: Ints, alpha: Floats, beta: Floats, scales: Floats
+) -> None:
+    """With ψ = exp S and M = exp A. Each α is scaled to sum to 1, and Z is the product of the scales."""
+    K = len(M)
+    for sentence in range(len(firsts)):
+        first, last = firsts[sentence], lasts[sentence]
+        for t in range(first, last + 1):  # α_t(k) = ψ_t(k) Σ_j α_{t−1}(j) M(j, k)
+            for j in range(K if t > first else 0):
+                weight = alpha[t - 1, j]
+                for k in range(K):
+                    alpha[t, k] += weight * M[j, k]
+            total = 0.0
+            for k in range(K):
+                alpha[t, k] = psi[t, k] * (alpha[t, k] if t > first else 1.0)
+                total += alpha[t, k]
+            for k in range(K):
+                alpha[t, k] /= total
+            scales[t] = total
+        for t in range(last, first, -1):  # β_{t−1}(j) = Σ_k M(j, k) ψ_t(k) β_t(k)
+            for j in range(K):
+                total = 0.0
+                for k in range(K):
+                    total += M[j, k] * psi[t, k] * beta[t, k]
+                beta[t - 1, j] = total / scales[t]
+
+
+@kernel
+def _extend_best_paths(delta: Floats, into: Floats, is_first: Ints, came_from: Ints, first: int, end: int) -> None:
+    """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S. `into` is A transposed."""
+    for t in range(first, end):
+        for k in range(0 if is_first[t] else len(into)):
+            best, best_score = 0, delta[t - 1, 0] + into[k, 0]
+            for j in range(1, len(into)):
+                score = delta[t - 1, j] + into[k, j]
+                if score > best_score:
+                    best, best_score = j, score
+            came_from[t, k] = best
+            delta[t, k] += best_score
+
+
+@kernel
+def _trace_back(delta: Floats, is_first: Ints, came_from: Ints, y: Ints) -> None:
+    """A sentence's last tag is the one with the best δ, and each tag names the one before it."""
+    for t in range(len(y) - 1, -1, -1):
+        if t + 1 < len(y) and not is_first[t + 1]:
+            y[t] = came_from[t + 1, y[t + 1]]
+            continue
+        y[t] = 0
+        for k in range(delta.shape[1]):
+            if delta[t, k] > delta[t, y[t]]:
+                y[t] = k

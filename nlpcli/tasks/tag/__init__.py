@@ -1,0 +1,1 @@
+"""Structured classification: a tag for each token, where the tags depend on each other."""

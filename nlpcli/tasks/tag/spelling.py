@@ -1,0 +1,80 @@
+"""Character-level features, by which a tagger can place a word that it has never seen."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.files.container import Stored, pack_strings
+
+# A feature is its kind's letter and then its value. The letter alone stands for any unknown value.
+KINDS = "wSabc1234"
+WORD = KINDS.index("w")
+
+_LONGEST_RUN = 2
+
+
+def features_of(word: str) -> tuple[str, ...]:
+    """The word in lower case, its shape, its first 1 to 3 characters and its last 1 to 4.
+
+    `Paris` gives wparis SXxx aP bpa cpar 1s 2is 3ris 4aris.
+    """
+    lower = word.lower()
+    starts = f"a{word[:1]}", f"b{lower[:2]}", f"c{lower[:3]}"
+    endings = f"1{lower[-1:]}", f"2{lower[-2:]}", f"3{lower[-3:]}", f"4{lower[-4:]}"
+    return f"w{lower}", f"S{shape_of(word)}", *starts, *endings
+
+
+def shape_of(word: str) -> str:
+    """Capitals become X, other letters x and digits d, and runs are cut short: `Covid-19` is `Xxx-dd`."""
+    if word.isalpha() and word.islower():  # the common case, only for speed
+        return "x" * min(len(word), _LONGEST_RUN)
+    runs = itertools.groupby(map(_class_of, word))
+    return "".join([sign * len(list(itertools.islice(run, _LONGEST_RUN))) for sign, run in runs])
+
+
+def _class_of(character: str) -> str:
+    if character.isalpha():
+        return "X" if character.isupper() else "x"
+    return "d" if character.isdigit() else character
+
+
+class Features:
+    """The features that have a row in a tagger's table. Row k stands for unknown ones of `KINDS[k]`."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.ids = {name: row for row, name in enumerate(dict.fromkeys([*KINDS, *names]))}
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @classmethod
+    def of_words(cls, counts: Mapping[str, int], min_count: int = 1) -> Self:
+        totals: Counter[str] = Counter()
+        for word, count in counts.items():
+            for name in features_of(word):
+                totals[name] += count
+        return cls(name for name, total in totals.most_common() if total >= min_count)
+
+    def encode(self, words: Sequence[str]) -> Ints:
+        """(len(words), len(KINDS)): each word's rows."""
+        names = itertools.chain.from_iterable(map(features_of, words))
+        rows = map(self.ids.get, names, itertools.cycle(range(len(KINDS))))
+        return np.fromiter(rows, np.int64, len(words) * len(KINDS)).reshape(-1, len(KINDS))
+
+    def knows(self, word: str) -> bool:
+        return f"w{word.lower()}" in self.ids
+
+    def to_stored(self) -> Stored:
+        return Stored("features", {"kinds": KINDS}, {"names": pack_strings(self.ids)})
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        names = stored.strings("names")
+        features = cls(names)
+        is_sound = stored.value("kinds", str) == KINDS and list(features.ids) == names
+        stored.require(is_sound, "its features are not valid")
+        return features
