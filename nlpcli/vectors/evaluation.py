@@ -7,11 +7,12 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import notify
 from nlpcli.files.sources import Input, find_source
 from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.vectors.fields import Rows, parse_number, read_fields
 from nlpcli.vectors.queries import batches, offset
 from nlpcli.vectors.space import Vectors
-from nlpcli.vectors.table import Rows, parse_number, read_fields
 
 
 def evaluate(vectors: Vectors, file: Input, encoding: str = DEFAULT_ENCODING) -> dict[str, Any]:
@@ -43,8 +44,8 @@ def _score_in(fields: list[str]) -> float:
 
 
 def _evaluate_pairs(vectors: Vectors, rows: Rows, name: str) -> dict[str, Any]:
-    if rows and math.isnan(_score_in(rows[0][1])):  # a header
-        rows = rows[1:]
+    if rows and math.isnan(_score_in(rows[0][1])):
+        notify(f"{name}, line {rows.pop(0)[0]}: has no score, so it is taken as a header")
     judged, cosines = [], []
     for number, fields in rows:
         if math.isnan(score := _score_in(fields)) or len(fields) != len(rows[0][1]):

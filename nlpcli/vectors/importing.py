@@ -79,8 +79,8 @@ def read_binary(source: Source) -> Vectors:
 def _filled_lines(source: Source) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their numbers."""
     number, rest = 0, b""
-    for block in chain(source.blocks(), [b"\n"]):
-        *lines, rest = (rest + block).split(b"\n")
+    for block in chain(source.blocks(), [b"\n\n"]):
+        *lines, rest = (rest + block).splitlines(keepends=True)
         for line in lines:
             number += 1
             if line := (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).strip():

@@ -1,26 +1,22 @@
 """Reading a table of counts: a header of contexts, then a row for each word."""
 
-import math
 import re
-from collections import Counter
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
+from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import notify
 from nlpcli.core.wording import counted
 from nlpcli.files.sources import Source
-from nlpcli.files.tables.delimited import RowSplitter
-from nlpcli.files.text import read_lines
+from nlpcli.files.tables.delimited import commonest
 from nlpcli.vectors.counts import Counts
+from nlpcli.vectors.fields import Rows, parse_number, read_fields
 from nlpcli.vectors.sparse import SparseRows
 
-Rows: TypeAlias = list[tuple[int, list[str]]]
-
-_SEPARATORS = "\t|;,"  # in order of preference; failing these, spaces
-_MARKDOWN_RULE = re.compile(r"[|: -]*-{3}[|: -]*")
-_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+_TOTALS = re.compile(r"(grand )?totals?|sum|all|Σ|count\(.*\)", re.IGNORECASE)
+_WITH_THOUSANDS_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _LARGEST = 1e15
 
 
@@ -32,43 +28,20 @@ class Table:
     counts: Counts
 
 
-def read_fields(source: Source, encoding: str, comment: str | None = None) -> Rows:
-    """The number and fields of each line that has any. The separator is the one that most lines have."""
-    every_line = (line for batch in read_lines(source, encoding) for line in batch)
-    lines = {
-        number: line
-        for number, line in enumerate(every_line, 1)
-        if line.strip() and not _MARKDOWN_RULE.fullmatch(line) and not (comment and line.startswith(comment))
-    }
-    separator = next(
-        (s for s in _SEPARATORS if 2 * sum(s in line for line in lines.values()) > len(lines)), " "
-    )
-    if separator in " |":
-        split = [
-            (n, line.strip().removeprefix("|").split(separator.strip() or None)) for n, line in lines.items()
-        ]
-    else:
-        splitter = RowSplitter(source.name, separator, list(lines.values())[:200])
-        split = [(n, splitter.rows([line], n, more_may_come=False)[0][0].cells) for n, line in lines.items()]
-    rows = [(number, [field.strip() for field in fields]) for number, fields in split]
-    for _, fields in rows:
-        while fields and not fields[-1]:
-            fields.pop()
-    return [row for row in rows if row[1]]
-
-
 def read_table(source: Source, encoding: str) -> Table:
     lines = read_fields(source, encoding)
+    width = commonest(len(fields) for _, fields in lines[1:])
+    while len(lines) > 2 and len(lines[0][1]) <= 2 < width - 1:
+        notify(f"{source.name}, line {lines.pop(0)[0]}: skipped, as a title")
     if len(lines) < 2:
         raise NlpcliError(
             f"{source.name}: not a table of counts; expected a header of contexts, then a row a word"
         )
     (header_line, header), *rows = lines
-    # The header may or may not have a cell above the words; most rows decide which.
-    has_corner = not header[0] or Counter(len(row) for _, row in rows).most_common(1)[0][0] != len(header) + 1
-    contexts = header[has_corner:]
+    has_corner = not header[0] or len(header) != width - 1
+    words, contexts = [fields[0] for _, fields in rows], header[has_corner:]
     _require_distinct(source.name, [(header_line, context) for context in contexts], "context")
-    _require_distinct(source.name, [(number, row[0]) for number, row in rows], "word")
+    _require_distinct(source.name, [(number, fields[0]) for number, fields in rows], "word")
     matrix = np.zeros((len(rows), len(contexts)))
     for row, (number, (_, *fields)) in zip(matrix, rows, strict=True):
         place = f"{source.name}, line {number}"
@@ -80,16 +53,29 @@ def read_table(source: Source, encoding: str) -> Table:
         row[:] = [_count(field, place) for field in fields]
     if not matrix.any():
         raise NlpcliError(f"{source.name}: every count is 0, so there is nothing to compare")
-    counts = Counts(SparseRows.from_dense(matrix), contexts)
-    return Table(header[0] if has_corner else "", [row[0] for _, row in rows], contexts, counts)
+    if matrix.max() < 1000:
+        _refuse_thousands_points(source.name, rows)
+    matrix = _without_totals(_without_totals(matrix, words).T, contexts).T
+    counts = Counts(SparseRows.from_dense(matrix), contexts[: matrix.shape[1]])
+    return Table(header[0] if has_corner else "", words[: len(matrix)], contexts[: matrix.shape[1]], counts)
 
 
-def parse_number(field: str) -> float:
-    """A number with a decimal point or comma. NaN if it is none, or if its comma might mark thousands."""
-    try:
-        return math.nan if _AMBIGUOUS.fullmatch(field) else float(field.replace(",", "."))
-    except ValueError:
-        return math.nan
+def _without_totals(matrix: Floats, labels: list[str]) -> Floats:
+    if len(matrix) > 2 and _TOTALS.fullmatch(labels[-1]) and np.allclose(matrix[-1], matrix[:-1].sum(axis=0)):
+        notify(f'left out "{labels[-1]}", which holds the sums of the others')
+        return matrix[:-1]
+    return matrix
+
+
+def _refuse_thousands_points(name: str, rows: Rows) -> None:
+    """If every point has just three digits after it, 5.648 may well be 5648."""
+    pointed = [(number, field) for number, fields in rows for field in fields[1:] if "." in field]
+    if pointed and all(_WITH_THOUSANDS_POINTS.fullmatch(field) for _, field in pointed):
+        number, field = pointed[0]
+        raise NlpcliError(
+            f"{name}, line {number}: the point in {field} may mark thousands; "
+            f"write {field.replace('.', '')}, or {field}0 if it is a decimal point"
+        )
 
 
 def _count(field: str, place: str) -> float:

@@ -67,6 +67,7 @@ def test_an_export_reads_back_or_is_refused(tmp_path_factory, words, suffix):
         b"2 2\ncat 1 2 \ndog -3 0.4 \n",
         b"\xef\xbb\xbf2 2\r\ncat 1 2\r\n\r\ndog -3 0.4",
         b"cat 1 2\ndog -3 0.4\n",
+        b"cat 1 2\rdog -3 0.4\r",
         b"cat\t1\t2\ndog\t-3\t0.4\n",
     ],
 )

@@ -25,6 +25,7 @@ wine 1 1 1 1
     [
         LECTURE,
         LECTURE.lstrip(),
+        "Lecture 2\r" + LECTURE.replace("\n", "\r") + "Total\t15887\t1867\t4716\t367",
         "word" + LECTURE.replace("\t", ","),
         "\ufeff" + LECTURE.replace("\t", ";").replace("\n", ";\r\n;;\r\n").replace("apple", '"apple"'),
         LECTURE.replace("\t", "   "),
@@ -70,6 +71,7 @@ def test_explain_works_out_a_cell_of_the_lectures_table(nlpcli, tmp_path):
         (LECTURE.replace("17", "-17"), 'line 4: "-17" is not a count'),
         (LECTURE.replace("17", "nan"), 'line 4: "nan" is not a count'),
         (LECTURE.replace("5648", "5,648"), 'line 4: "5,648" is not a count'),
+        ("x;a;b\nc;7;5.648\n", "line 2: the point in 5.648 may mark thousands"),
         (LECTURE.replace("bread", "apple"), 'line 3: repeats the word "apple"'),
         ("a b\nx 0 0\n", "every count is 0"),
         ("", "not a table of counts"),

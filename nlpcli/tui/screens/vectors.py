@@ -126,7 +126,7 @@ class VectorsPage(Page):
         self._show(self._trail[-1])
 
     def action_type(self) -> None:
-        self.query_one(TextField).focus()
+        self.take_focus()
 
     def action_random(self) -> None:
         self._go((random.choice(self.vectors.words[:3000]),))
@@ -186,5 +186,7 @@ def _parse(text: str) -> tuple[str, ...]:
     match text.split():
         case [b, "-" | "−", a, "+", c] | [b, "+", c, "-" | "−", a]:
             return a, b, c
+        case [_, "-" | "−" | "+", _]:  # a sum that is still being typed
+            return tuple(text.split()[::2])
         case words:
             return tuple(words)

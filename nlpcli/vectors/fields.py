@@ -1,0 +1,44 @@
+"""Small tables of words and numbers, as people type them or spreadsheets save them."""
+
+import math
+import re
+from typing import TypeAlias
+
+from nlpcli.files.sources import Source
+from nlpcli.files.tables.delimited import RowSplitter
+from nlpcli.files.text import read_text
+
+Rows: TypeAlias = list[tuple[int, list[str]]]  # each line's number and fields
+
+_SEPARATORS = "\t|;,"  # in order of preference; failing these, spaces
+_NO_DATA = re.compile(r"\s*|[|: -]*-{3}[|: -]*|```\w*|sep=.")  # Markdown's rules and fences; Excel's hint
+_MAY_MARK_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
+
+
+def read_fields(source: Source, encoding: str, comment: str | None = None) -> Rows:
+    """The lines that have any fields, cut at the separator that most of them have."""
+    lines = {
+        number: line
+        for number, line in enumerate(re.split("[\r\n]", "".join(read_text(source, encoding))), 1)
+        if not _NO_DATA.fullmatch(line) and not (comment and line.startswith(comment))
+    }
+    texts = list(lines.values())
+    separator = next((s for s in _SEPARATORS if 2 * sum(s in line for line in texts) > len(texts)), None)
+    if separator is None or separator == "|":
+        cells = [line.strip().removeprefix(separator or "").split(separator) for line in texts]
+    else:
+        splitter = RowSplitter(source.name, separator, texts[:200])
+        cells = [splitter.rows([line], n, more_may_come=False)[0][0].cells for n, line in lines.items()]
+    rows = [(number, [cell.strip() for cell in row]) for number, row in zip(lines, cells, strict=True)]
+    for _, fields in rows:
+        while fields and not fields[-1]:
+            fields.pop()
+    return [row for row in rows if row[1]]
+
+
+def parse_number(field: str) -> float:
+    """A number with a decimal point or comma. NaN if it is none, or if its comma might mark thousands."""
+    try:
+        return math.nan if _MAY_MARK_THOUSANDS.fullmatch(field) else float(field.replace(",", "."))
+    except ValueError:
+        return math.nan
