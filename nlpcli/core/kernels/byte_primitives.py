@@ -4,8 +4,11 @@ Each is a plain function, which says what it does, and the instructions that a k
 They touch whole blocks, so arrays need room for one past the last item that matters.
 """
 
+import struct
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from nlpcli.core.arrays import Array
 from nlpcli.core.kernels.kernel import Function, primitive
@@ -30,6 +33,13 @@ class _Emitter:
 
     def bytes_type(self, count: int) -> Any:
         return self.ir.VectorType(self.ir.IntType(8), count)
+
+    def repeated(self, argument: int, count: int) -> Any:
+        """A number's lowest byte, `count` times over."""
+        index = self.ir.IntType(32)
+        byte = self.builder.trunc(self.integer(argument), self.ir.IntType(8))
+        first = self.builder.insert_element(self.bytes_type(count)(None), byte, index(0))
+        return self.builder.shuffle_vector(first, first, self.ir.VectorType(index, count)(None))
 
     def block(self, argument: int, size: int) -> Any:
         """The address of `size` bytes: in the array at `argument`, from the index that follows it."""
@@ -63,11 +73,8 @@ def _compiled_as(emit: Callable[[_Emitter], Any]) -> Callable[[Function], Functi
 
 
 def _compare(code: _Emitter) -> Any:
-    builder, least = code.builder, code.bytes_type(SCAN_BYTES)(None)
-    byte = builder.trunc(code.integer(2), code.ir.IntType(8))
-    least = builder.insert_element(least, byte, code.ir.IntType(32)(0))
-    least = builder.shuffle_vector(least, least, code.ir.VectorType(code.ir.IntType(32), SCAN_BYTES)(None))
-    return builder.bitcast(builder.icmp_unsigned(">=", code.load(0, SCAN_BYTES), least), code.ir.IntType(64))
+    is_enough = code.builder.icmp_unsigned(">=", code.load(0, SCAN_BYTES), code.repeated(2, SCAN_BYTES))
+    return code.builder.bitcast(is_enough, code.ir.IntType(64))
 
 
 @_compiled_as(_compare)
@@ -113,3 +120,27 @@ def copy_block(source: Array, start: int, target: Array, at: int) -> None:
     """Copy 16 bytes' worth of items."""
     count = COPY_BYTES // source.itemsize
     target[at : at + count] = source[start : start + count]
+
+
+def _copy_padded(code: _Emitter) -> None:
+    count = code.repeated(2, COPY_BYTES)
+    places = code.bytes_type(COPY_BYTES)([*range(COPY_BYTES - 1), 127])
+    block = code.builder.select(code.builder.icmp_signed("<", places, count), code.load(0, COPY_BYTES), count)
+    code.builder.store(block, code.block(3, COPY_BYTES), align=1)
+
+
+@_compiled_as(_copy_padded)
+def copy_padded(source: Array, start: int, count: int, target: Array, at: int) -> None:
+    """Set two int64 items to `count` bytes, but 15 at most, and fill the rest with `count`, up to 16."""
+    block = bytes(source[start : start + min(count, COPY_BYTES - 1)]).ljust(COPY_BYTES, bytes([count]))
+    target[at], target[at + 1] = struct.unpack("qq", block)
+
+
+def _as_unsigned() -> Callable[..., Any]:
+    return lambda index: lambda index: np.uint64(index)
+
+
+@primitive(_as_unsigned)
+def unsigned(index: int) -> int:
+    """An index that is never negative, which spares the test for counting from the end."""
+    return index

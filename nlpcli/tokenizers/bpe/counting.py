@@ -11,6 +11,7 @@ from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import kernel
+from nlpcli.core.kernels.byte_primitives import unsigned
 from nlpcli.files.sources import Source
 from nlpcli.files.text import read_lines
 from nlpcli.tokenizers.bpe.encoder import splitter_for
@@ -119,4 +120,4 @@ def _combined(arrivals: list[tuple[Tally, range]]) -> WordCounts:
 @kernel
 def _count(numbers: Ints, counts: Ints) -> None:
     for number in numbers:
-        counts[number] += 1
+        counts[unsigned(number)] += 1

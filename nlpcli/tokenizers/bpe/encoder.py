@@ -75,11 +75,12 @@ class Encoder:
     def encode(self, data: bytes) -> Ints:
         if self._lexicon.memory > self._memory:
             self._lexicon, self._tokens = Lexicon(), GrowingRows(np.int32)  # the common words are soon back
-        numbers = self._lexicon.number(self.splitter.words(data))
+        words = self.splitter.words(data)
+        numbers = self._lexicon.number(words)
         new_words = self._lexicon.words.between(self._tokens.size, self._lexicon.size)
         if new_words.size:
             self._tokens.extend(self._merger.tokens(new_words, self.added))
-        return self._tokens.rows.join(numbers)
+        return self._tokens.rows.join(numbers, most=len(words.flat))
 
 
 def splitter_for(model: MergeModel, *, special: bool, by_line: bool = False) -> WordSplitter:

@@ -1,6 +1,6 @@
 """Numbering distinct words, so that each is counted in one place and encoded only once.
 
-Sixty megabytes of English hold thirteen million words, but only 400,000 different ones.
+Sixty megabytes of English hold twelve million words, but only 335,000 different ones.
 """
 
 from typing import NamedTuple, TypeVar
@@ -9,19 +9,23 @@ import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import packed
-from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, copy_items, with_room
+from nlpcli.core.kernels.byte_primitives import copy_padded, packed, unsigned
+from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, with_room
+from nlpcli.tokenizers.bpe.scanner import find_at_least
 
 Whole = TypeVar("Whole", int, Ints)
 
-EMPTY = -1
+EMPTY = 0  # slots hold numbers from 1
+
 _KEY_BYTES = 15  # the sixteenth holds the length
+_BATCH = 512  # words whose keys stay in the fastest cache
 
 
 class _Table(NamedTuple):
     slots: Ints  # a word's number, at its hash or in the first free slot after
-    keys: Ints  # (words, 2): each word's first bytes and length. EMPTY reads the last row, which is unused
+    keys: Ints  # two items for each number: the word's first bytes, padded with its length
     words: Rows
+    batch: Ints  # room for the keys being looked up
 
 
 class Lexicon:
@@ -29,9 +33,10 @@ class Lexicon:
 
     def __init__(self) -> None:
         self._words = GrowingRows(np.uint8)
-        self._slots = np.full(16, EMPTY, np.int32)
-        self._keys = np.zeros((1, 2), np.int64)
-        self._missed = np.zeros(0, np.int32)
+        self._slots = np.zeros(16, np.int32)
+        self._keys = np.zeros(2, np.int64)
+        self._batch = np.zeros(2 * _BATCH, np.int64)
+        self._missed = np.zeros(0, np.int64)
 
     @property
     def size(self) -> int:
@@ -48,25 +53,25 @@ class Lexicon:
 
     def number(self, words: Rows) -> Ints:
         """Each word's number. No word may be empty."""
-        numbers = np.empty(words.size, np.int32)
-        self._missed = with_room(self._missed, 0, words.size)
-        misses = _guess.sized(words.size * 3)(self._table(), words, numbers, self._missed)
-        if misses:
+        numbers, is_missed = np.empty(words.size, np.int32), np.empty(words.size + SLACK, np.uint8)
+        _guess.sized(words.size * 3)(self._table(), words, numbers, is_missed)
+        self._missed = with_room(self._missed, 0, words.size + SLACK)
+        if misses := find_at_least(is_missed, words.size, 1, self._missed):
             self._reserve(misses, len(words.flat))
-            search = _search.sized(misses * 6 + len(words.flat) / 8)
+            search = _search.sized(misses * 4 + len(words.flat) / 8)
             self._words.size = search(self._table(), self.size, words, self._missed[:misses], numbers)
         return numbers
 
     def _table(self) -> _Table:
-        return _Table(self._slots, self._keys, self._words.storage)
+        return _Table(self._slots, self._keys, self._words.storage, self._batch)
 
     def _reserve(self, words: int, characters: int) -> None:
         most = self.size + words
         self._words.reserve(words, characters)
-        self._keys = with_room(self._keys, self.size, most + 1)
+        self._keys = with_room(self._keys, 2 * (self.size + 1), 2 * (most + 1))
         if len(self._slots) < 2 * most:
-            self._slots = np.full(4 << most.bit_length(), EMPTY, np.int32)
-            _refill.sized(self.size * 4)(self._table(), self.size)
+            self._slots = np.zeros(4 << most.bit_length(), np.int32)
+            _refill.sized(self.size * 3)(self._table(), self.size)
 
 
 @inline
@@ -77,83 +82,83 @@ def scramble(number: Whole) -> Whole:
 
 
 @inline
-def _key(text: Array, start: int, length: int) -> tuple[int, int]:
-    high = packed(text, start + 8, min(length, _KEY_BYTES) - 8) | min(length, _KEY_BYTES + 1) << 56
-    return packed(text, start, length), high
-
-
-@inline
-def _hash_key(low: int, high: int) -> int:
+def _hash(low: int, high: int) -> int:
     return scramble((low ^ low >> 29) + high * 0x5851F42D4C957F2D + (high >> 35))
 
 
 @inline
-def _hash_word(text: Array, start: int, length: int) -> int:
-    low, high = _key(text, start, length)
-    code = _hash_key(low, high)
+def _key_and_hash(table: _Table, text: Array, start: int, length: int) -> tuple[int, int, int]:
+    copy_padded(text, start, min(length, _KEY_BYTES + 1), table.batch, 0)
+    low, high = table.batch[0], table.batch[1]
+    code = _hash(low, high)
     for offset in range(_KEY_BYTES, length, 8):
-        code = _hash_key(packed(text, start + offset, length - offset), code)
-    return code
+        code = _hash(packed(text, start + offset, length - offset), code)
+    return low, high, code
 
 
 @kernel
-def _guess(table: _Table, words: Rows, numbers: Ints, missed: Ints) -> int:
-    """Most words are short, known, and in the slot that they hash to. List those that are not.
+def _guess(table: _Table, words: Rows, numbers: Ints, is_missed: Array) -> None:
+    """Most words are short, known, and in the slot that they hash to. Mark those that are not.
 
-    With no branch to wait for, the processor fetches many words' slots from memory at once.
+    In short loops with no branches, the processor has many words' memory on its way at once.
     """
-    misses = 0
-    for index in range(len(numbers)):
-        start = words.bounds[index]
-        length = words.bounds[index + 1] - start
-        low, high = _key(words.items, start, length)
-        number = numbers[index] = table.slots[_hash_key(low, high) & (len(table.slots) - 1)]
-        missed[misses] = index
-        misses += ((table.keys[number, 0] ^ low) | (table.keys[number, 1] ^ high) | length >> 4) != 0
-    return misses
+    slots, keys, _, batch = table
+    for first in range(0, len(numbers), _BATCH):
+        count = min(_BATCH, len(numbers) - first)
+        for at in range(count):
+            start, end = words.bounds[unsigned(first + at)], words.bounds[unsigned(first + at + 1)]
+            copy_padded(words.items, start, min(end - start, _KEY_BYTES + 1), batch, 2 * at)
+        for at in range(count):
+            numbers[unsigned(first + at)] = _hash(batch[2 * at], batch[2 * at + 1]) & (len(slots) - 1)
+        for at in range(count):
+            numbers[unsigned(first + at)] = slots[unsigned(numbers[unsigned(first + at)])] - 1
+        for at in range(count):
+            key, low, high = 2 * (numbers[unsigned(first + at)] + 1), batch[2 * at], batch[2 * at + 1]
+            differences = (keys[unsigned(key)] ^ low) | (keys[unsigned(key + 1)] ^ high)
+            is_missed[unsigned(first + at)] = (differences != 0) | (high >> 56 > _KEY_BYTES)
 
 
 @kernel
 def _search(table: _Table, size: int, words: Rows, missed: Ints, numbers: Ints) -> int:
     """Look through the slots for each missed word, and add it if it is new. Gives the new size."""
-    last_slot = len(table.slots) - 1
+    slots, keys, known, _ = table
     for index in missed:
         start = words.bounds[index]
         length = words.bounds[index + 1] - start
-        slot = _hash_word(words.items, start, length) & last_slot
-        while table.slots[slot] != EMPTY and not _is_word(
-            table, table.slots[slot], words.items, start, length
-        ):
-            slot = (slot + 1) & last_slot
-        if table.slots[slot] == EMPTY:
-            table.slots[slot] = size
-            table.keys[size, 0], table.keys[size, 1] = _key(words.items, start, length)
-            copy_items(words.items, start, length, table.words.items, table.words.bounds[size])
-            table.words.bounds[size + 1] = table.words.bounds[size] + length
+        low, high, code = _key_and_hash(table, words.items, start, length)
+        slot = code & (len(slots) - 1)
+        while slots[slot] != EMPTY:
+            found = slots[slot]
+            has_key = keys[2 * found] == low and keys[2 * found + 1] == high
+            if has_key and (length <= _KEY_BYTES or _ends_alike(known, found - 1, words.items, start, length)):
+                break
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] == EMPTY:
+            copy_items(words.items, start, length, known.items, known.bounds[size])
+            known.bounds[size + 1] = known.bounds[size] + length
             size += 1
-        numbers[index] = table.slots[slot]
+            slots[slot], keys[2 * size], keys[2 * size + 1] = size, low, high
+        numbers[index] = slots[slot] - 1
     return size
 
 
 @inline
-def _is_word(table: _Table, number: int, text: Array, start: int, length: int) -> bool:
-    low, high = _key(text, start, length)
-    is_same = bool(table.keys[number, 0] == low and table.keys[number, 1] == high)
-    if is_same and length > _KEY_BYTES:
-        known = table.words.bounds[number]
-        is_same = table.words.bounds[number + 1] - known == length
-        for offset in range(_KEY_BYTES, length if is_same else 0, 8):
-            left = length - offset
-            is_same &= packed(table.words.items, known + offset, left) == packed(text, start + offset, left)
+def _ends_alike(known: Rows, number: int, text: Array, start: int, length: int) -> bool:
+    """Whether a long word agrees with a known one past their keys."""
+    known_start = known.bounds[number]
+    is_same: bool = known.bounds[number + 1] - known_start == length
+    for offset in range(_KEY_BYTES, length if is_same else 0, 8):
+        left = length - offset
+        is_same &= packed(known.items, known_start + offset, left) == packed(text, start + offset, left)
     return is_same
 
 
 @kernel
 def _refill(table: _Table, size: int) -> None:
-    last_slot = len(table.slots) - 1
+    slots, _, known, _ = table
     for number in range(size):
-        start = table.words.bounds[number]
-        slot = _hash_word(table.words.items, start, table.words.bounds[number + 1] - start) & last_slot
-        while table.slots[slot] != EMPTY:
-            slot = (slot + 1) & last_slot
-        table.slots[slot] = number
+        start = known.bounds[number]
+        slot = _key_and_hash(table, known.items, start, known.bounds[number + 1] - start)[2] & (len(slots) - 1)
+        while slots[slot] != EMPTY:
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = number + 1

@@ -27,7 +27,7 @@ def pair_table(pairs: Ints) -> Ints:
     # All pairs try a slot at once, and those that find it taken by another pair try the next.
     while len(waiting):
         is_free = table[slots, KEY] == _FREE
-        table[slots[is_free], KEY] = keys[is_free]
+        table[slots[is_free][::-1], KEY] = keys[is_free][::-1]  # the earliest, which is the commonest, wins
         is_placed = table[slots, KEY] == keys
         table[slots[is_placed], NUMBER] = waiting[is_placed]
         waiting, keys, slots = waiting[~is_placed], keys[~is_placed], (slots[~is_placed] + 1) % len(table)

@@ -9,9 +9,12 @@ from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import COPY_BYTES, SCAN_BYTES, copy_block
+from nlpcli.core.kernels.byte_primitives import COPY_BYTES, SCAN_BYTES, copy_block, unsigned
+from nlpcli.core.kernels.primitives import prefetch
 
 SLACK = 2 * SCAN_BYTES  # spare items after the last row, since kernels read and write whole blocks
+
+_BATCH = 512
 
 
 class Rows(NamedTuple):
@@ -45,13 +48,12 @@ class Rows(NamedTuple):
         data = self.flat.tobytes()
         return [data[start:end] for start, end in pairwise((self.bounds - self.bounds[0]).tolist())]
 
-    def join(self, picks: Ints) -> Array:
-        """The picked rows, end to end. This turns words into ids, and ids into text."""
+    def join(self, picks: Ints, most: int | None = None) -> Array:
+        """The picked rows, end to end: words become ids, and ids text. `most`, if known, bounds the length."""
         picks = np.ascontiguousarray(picks, np.int32)
-        total = _total_length.sized(len(picks) / 8)(self.bounds, picks)
-        joined = np.empty(total + SLACK, self.items.dtype)
-        _copy_rows.sized(len(picks))(self, picks, joined)
-        return joined[:total]
+        most = _total_length.sized(len(picks) / 8)(self.bounds, picks) if most is None else most
+        joined = np.empty(most + SLACK, self.items.dtype)
+        return joined[: _copy_rows.sized(len(picks))(self, picks, joined, np.empty((2, _BATCH), np.int64))]
 
     def take(self, picks: Ints) -> "Rows":
         return rows_of(self.join(picks), self.lengths_of(picks))
@@ -124,15 +126,22 @@ def copy_items(source: Array, start: int, length: int, target: Array, at: int) -
 def _total_length(bounds: Ints, picks: Ints) -> int:
     total = 0
     for pick in picks:
-        total += bounds[pick + 1] - bounds[pick]
+        total += bounds[unsigned(pick + 1)] - bounds[unsigned(pick)]
     return total
 
 
 @kernel
-def _copy_rows(rows: Rows, picks: Ints, joined: Array) -> None:
-    at = 0
-    for pick in picks:
-        start = rows.bounds[pick]
-        length = rows.bounds[pick + 1] - start
-        copy_items(rows.items, start, length, joined, at)
-        at += length
+def _copy_rows(rows: Rows, picks: Ints, joined: Array, batch: Ints) -> int:
+    """Rows are found a batch ahead of being copied, so that no copy waits to learn where it goes."""
+    filled = 0
+    for first in range(0, len(picks), _BATCH):
+        count = min(_BATCH, len(picks) - first)
+        for at in range(count):
+            pick = picks[unsigned(first + at)]
+            start = batch[0, at] = rows.bounds[unsigned(pick)]
+            batch[1, at] = rows.bounds[unsigned(pick + 1)] - start
+            prefetch(rows.items, start)
+        for at in range(count):
+            copy_items(rows.items, batch[0, at], batch[1, at], joined, filled)
+            filled += batch[1, at]
+    return filled

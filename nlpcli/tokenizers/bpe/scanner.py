@@ -17,7 +17,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import SCAN_BYTES, bits_at_least, count_bits, lowest_bit
+from nlpcli.core.kernels.byte_primitives import SCAN_BYTES, bits_at_least, count_bits, lowest_bit, unsigned
 from nlpcli.tokenizers.bpe.rows import SLACK, Rows, with_room, with_slack
 from nlpcli.tokenizers.splitting import pattern
 
@@ -95,10 +95,15 @@ def _code_point_kinds(digit_kind: int) -> Array:
 def _classify_ascii(text: Array, length: int, digit_kind: int, line_feed_kind: int, kinds: Array) -> None:
     for at in range(length):
         byte = text[at]
-        kind = LETTER if 0x61 <= byte | 0x20 <= 0x7A else OTHER  # that bit makes a capital small
-        kind = digit_kind if 0x30 <= byte <= 0x39 else kind
-        kind = SPACE if byte == _BLANK or 0x09 <= byte <= 0x0D else kind
-        kinds[at] = line_feed_kind if byte == _LINE_FEED else kind
+        is_letter = _is_between(byte, 0x41, 0x5A) | _is_between(byte, 0x61, 0x7A)
+        is_space = (_is_between(byte, 0x09, 0x0D) | (byte == _BLANK)) & (byte != _LINE_FEED)
+        is_digit, is_line_feed = _is_between(byte, 0x30, 0x39), byte == _LINE_FEED
+        kinds[at] = LETTER * is_letter + SPACE * is_space + digit_kind * is_digit + line_feed_kind * is_line_feed
+
+
+@inline
+def _is_between(byte: int, lowest: int, highest: int) -> bool:
+    return (lowest <= byte) & (byte <= highest)
 
 
 @kernel
@@ -166,7 +171,7 @@ def _find_at_least(array: Array, length: int, least: int, places: Ints) -> int:
         count += count_bits(bits)
         while at < count:
             for _ in range(8):  # writing a few too many is cheaper than guessing where the loop ends
-                places[at] = block + lowest_bit(bits)
+                places[unsigned(at)] = block + lowest_bit(bits)
                 bits &= bits - 1
                 at += 1
     return count
