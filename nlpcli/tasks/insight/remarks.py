@@ -1,0 +1,57 @@
+"""Saying in plain words what a run's curves show, when it goes wrong."""
+
+from collections.abc import Iterable
+from statistics import fmean
+
+from nlpcli.core.events import Event, Events, Note, Step, Validation
+
+_REPORTS_AVERAGED = 5
+_LEAST_RISE = 0.25  # of the training loss, both in nats and as a share of it: less is noise
+_LEAST_DRIFT = 0.03  # of each loss, as a share
+
+
+def with_remarks(events: Iterable[Event]) -> Events:
+    """A run's events, with a note the first time that it diverges, and the first time that it overfits."""
+    losses: list[float] = []
+    lowest = float("inf")
+    checks: list[tuple[Validation, float]] = []  # each with the training loss at the time
+    has_diverged = has_overfitted = False
+    for event in events:
+        yield event
+        if isinstance(event, Step):
+            losses.append(event.loss)
+            lowest = min(lowest, fmean(losses[-_REPORTS_AVERAGED:]))
+            if not has_diverged and (remark := _divergence(losses, lowest)):
+                has_diverged = True
+                yield Note(remark)
+        elif isinstance(event, Validation) and losses:
+            checks.append((event, fmean(losses[-_REPORTS_AVERAGED:])))
+            if not has_overfitted and (remark := _overfitting(checks)):
+                has_overfitted = True
+                yield Note(remark)
+
+
+def _divergence(losses: list[float], lowest: float) -> str | None:
+    """For several reports in a row, the loss has been well up, and has lost half of what it had gained."""
+    recent = losses[-_REPORTS_AVERAGED:]
+    if min(recent) - lowest < max(_LEAST_RISE, _LEAST_RISE * lowest, (losses[0] - lowest) / 2):
+        return None
+    return (
+        f"this run is diverging: the training loss has climbed from {lowest:.3g} to {fmean(recent):.3g}. "
+        "Its steps are probably too large and overshoot; try a lower --learning-rate"
+    )
+
+
+def _overfitting(checks: list[tuple[Validation, float]]) -> str | None:
+    """Twice in a row, the held-out loss has been above its lowest while the training loss went on falling."""
+    lowest, training_then = min(checks, key=lambda check: check[0].loss)
+    latest, training_now = checks[-1]
+    is_worse = all(not each.best and each.loss > lowest.loss * (1 + _LEAST_DRIFT) for each, _ in checks[-2:])
+    if not is_worse or training_now >= training_then * (1 - _LEAST_DRIFT):
+        return None
+    return (
+        f"this run is overfitting: since step {lowest.step:,} the training loss has fallen from "
+        f"{training_then:.3g} to {training_now:.3g}, but the held-out loss has risen from {lowest.loss:.3g} "
+        f"to {latest.loss:.3g}. The model is memorizing its data. The best weights are kept; more data, "
+        "a smaller model or more --dropout would help"
+    )
