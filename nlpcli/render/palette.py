@@ -68,7 +68,8 @@ class Palette:
             self._series = [Style(color=colour if depth else None) for colour in _ANSI_SERIES]
         self.strong = Style(bold=True)
         self.accent, self.warm, self.good, _, self.bad, _ = self._series
-        self.selected = self.accent + Style(reverse=True, bold=True)
+        self.cursor = Style(reverse=True, bold=True)
+        self.selected = self.accent + self.cursor
 
     @staticmethod
     @functools.cache

@@ -1,13 +1,12 @@
 """Giving Textual the terminal, while a pipe or a file holds the standard streams."""
 
 import os
+import select
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from nlpcli.core.errors import NlpcliError
-
-_TERMINAL = "CONIN$" if sys.platform == "win32" else "/dev/tty"
 
 # Python aborts at exit if it closes a stream that a thread is still reading, so this one is never freed.
 _moved_input: list[object] = []
@@ -34,9 +33,14 @@ def on_the_terminal() -> Iterator[None]:
         os.close(terminal)
 
 
+def is_backed_up() -> bool:
+    """Whether the terminal has yet to take what was last drawn, so that another frame would only queue."""
+    return os.isatty(2) and not select.select([], [2], [], 0)[1]
+
+
 def _open_terminal() -> int:
     try:
-        return os.open(_TERMINAL, os.O_RDWR)
+        return os.open("/dev/tty", os.O_RDWR)
     except OSError as error:
         raise NlpcliError(
             "the full-screen app needs a terminal, and there is none; use the plain commands here"

@@ -55,8 +55,12 @@ class Canvas(Widget):
         self.refresh()
 
     @property
+    def palette(self) -> Palette:
+        return palette_of(self.app)
+
+    @property
     def lines(self) -> Sequence[Line]:
-        wanted = (*self.size, palette_of(self.app))
+        wanted = (*self.size, self.palette)
         if wanted != self._drawn_for:
             self._lines, self._drawn_for = self.draw(*wanted), wanted
         return self._lines

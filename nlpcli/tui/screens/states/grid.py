@@ -1,0 +1,140 @@
+"""The heatmap: a column for each token, and a row for each unit."""
+
+from bisect import bisect_right
+from itertools import accumulate
+
+import numpy as np
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+
+from nlpcli.render.heatmap import heatmap, rows_per_line
+from nlpcli.render.lines import Line
+from nlpcli.render.palette import Palette, levels
+from nlpcli.tui.screens.states.view import View, token_label
+from nlpcli.tui.widgets.canvas import Canvas
+
+_GUTTER = 6
+_BARS = " ▁▂▃▄▅▆▇█"
+
+
+class Grid(Canvas):
+    class Moved(Message):
+        """The mouse has moved the cursor."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self.view = view
+        self.waiting = ""
+        self.rows_on_view = 1
+        self._start = self._top = 0  # the first step and the first row on view
+        self._edges: list[int] = []  # where each token's columns end
+        self._head_lines, self._rows_per_line = 0, 1.0
+
+    def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
+        player, room = self.view.player, width - _GUTTER
+        self._edges = []
+        if player.cursor < player.tape.first or room < 1 or height < 3:
+            message = [Segment(self.waiting[:width].center(width), palette.muted)]
+            return [*[[Segment(" " * width)]] * (height // 2), message]
+        labels = self._scroll_across(room)
+        if not labels:
+            return []
+        widths = [cells for _, cells in labels]
+        self._edges = list(accumulate(widths))
+        head = self._head(labels, palette)
+        self._head_lines = len(head)
+        blank = Segment(" " * (room - self._edges[-1]))
+        return [[*line, blank] for line in head + self._body(widths, height - len(head), palette)]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Textual would restyle each of thousands of cells that already have their colours."""
+        lines, (width, _), ground = self.lines, self.size, self.rich_style
+        strips = []
+        for y in crop.line_range:
+            line = lines[y] if y < len(lines) else [Segment(" " * width)]
+            if y < self._head_lines or len(line) < 3 or not self.palette.has_shades:
+                line = list(Segment.apply_style(line, ground))
+            else:
+                first, last = Segment.apply_style([line[0], line[-1]], ground)
+                line = [first, *line[1:-1], last]
+            strips.append(Strip(line, width).crop(crop.x, crop.right))
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, self.background_colors[1]) for strip in strips]
+        return strips
+
+    def _scroll_across(self, room: int) -> list[tuple[str, int]]:
+        """The tokens that fit, with the cursor among them."""
+        player = self.view.player
+        start = max(min(self._start, player.cursor), player.cursor + 1 - room, player.tape.first)
+        labels = list(map(token_label, player.tape.tokens(start, min(player.shown, start + 2 * room))))
+        if player.model.tokenizer.unit != "character":
+            labels = [token_label(f"{label.strip()[:11] or '␣'} ") for label, _ in labels]
+        edges = [0, *accumulate(cells for _, cells in labels)]
+        skipped = min(bisect_right(edges, edges[player.cursor + 1 - start] - room - 1), player.cursor - start)
+        self._start = start + skipped
+        return labels[skipped : bisect_right(edges, edges[skipped] + room) - 1]
+
+    def _head(self, labels: list[tuple[str, int]], palette: Palette) -> list[Line]:
+        """Each token's loss as a bar, and under it the token."""
+        view, steps = self.view, (self._start, self._start + len(labels))
+        styles = [palette.shades[level] for level in levels(view.text_shades(*steps)).tolist()]
+        tokens = [Segment(label, style) for (label, _), style in zip(labels, styles, strict=True)]
+        at = view.player.cursor - self._start
+        tokens[at] = Segment(labels[at][0], palette.cursor)
+        lines = [[Segment("text".rjust(_GUTTER - 1) + " ", palette.muted), *tokens]]
+        if view.player.model.predicts_tokens:
+            shares = np.nan_to_num(view.player.tape.surprisal(*steps) / view.most_surprisal).clip(0, 1)
+            heights = np.ceil(shares * 8 - 0.25).astype(int).tolist()
+            bars = [(_BARS[h] * max(cells - 1, 1)).ljust(cells) for h, (_, cells) in zip(heights, labels, strict=True)]
+            lines.insert(0, [Segment("loss".rjust(_GUTTER - 1) + " " + "".join(bars), palette.muted)])
+        return lines
+
+    def _body(self, widths: list[int], height: int, palette: Palette) -> list[Line]:
+        view, order, per_line = self.view, self.view.order, rows_per_line(palette)
+        repeats = max(height * per_line // len(order), 1)  # a small model fills the space too
+        self._rows_per_line = per_line / repeats
+        self.rows_on_view = min(height * per_line // repeats, len(order))
+        row = view.row
+        self._top = min(max(self._top, row + 1 - self.rows_on_view), row, len(order) - self.rows_on_view)
+        units = order[self._top : self._top + self.rows_on_view]
+        values = view.player.tape.signal(view.layer, view.signal, self._start, self._start + len(widths))
+        shades = view.scale.shades(values[:, units].T)
+        cells = heatmap(shades.repeat(widths, axis=1).repeat(repeats, axis=0), palette)
+
+        at = view.player.cursor - self._start
+        cursor_line, half = divmod((row - self._top) * repeats + (repeats - 1) // 2, per_line)
+        mark = Segment("◆", palette.shade(shades[row - self._top, at]) + palette.strong)
+        cells[cursor_line][self._edges[at] - widths[at] + (widths[at] - 1) // 2] = mark
+        names = [int(units[y * per_line // repeats]) for y in range(len(cells))]
+        gutter = [
+            Segment(f"{name:{_GUTTER - 1}} " if names[y - 1 : y] != [name] else " " * _GUTTER, palette.faint)
+            for y, name in enumerate(names)
+        ]
+        pointer = "▀▄"[half] if per_line > repeats else "▶"
+        gutter[cursor_line] = Segment(f"{view.unit:{_GUTTER - 1}}{pointer}", palette.warm + palette.strong)
+        return [[label, *line] for label, line in zip(gutter, cells, strict=True)]
+
+    def on_click(self, event: events.Click) -> None:
+        if not self._edges:
+            return
+        player = self.view.player
+        if event.x >= _GUTTER:
+            column = min(bisect_right(self._edges, event.x - _GUTTER), len(self._edges) - 1)
+            player.move(self._start + column - player.cursor)
+        if event.y >= self._head_lines:
+            self.view.select_row(self._top + int((event.y - self._head_lines) * self._rows_per_line))
+        self.post_message(self.Moved())
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll_units(4)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll_units(-4)
+
+    def _scroll_units(self, rows: int) -> None:
+        self._top = max(self._top + rows, 0)
+        self.view.select_row(self.view.row + rows)
+        self.post_message(self.Moved())

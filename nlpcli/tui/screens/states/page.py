@@ -1,0 +1,120 @@
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import find_source
+from nlpcli.tasks.tracing import Traceable
+from nlpcli.tui.feed import TextFeed
+from nlpcli.tui.keys import following
+from nlpcli.tui.picker import pick_text
+from nlpcli.tui.screens.states.playback import Playback
+from nlpcli.tui.screens.states.player import Player, Writing
+from nlpcli.tui.screens.states.view import View
+
+_OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
+_STEPS_READ_AGAIN = 256
+
+
+class StatesPage(Playback):
+    TAB = "states"
+    EXPLANATION = (
+        "Each column is a token, and each row is one unit of the network just after reading it: orange above "
+        "zero, blue below. A gate is blue when shut and orange when open. Long streaks are units that "
+        "remember. The bars on top are each token's loss. The ◆ is the cursor, whose arithmetic is on the "
+        "right; click anywhere to move it."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("i,enter", "type", "type", tooltip="Type text for the model to read"),
+        Binding("g", "write", "write", tooltip="Let the model write on from the cursor, or stop it"),
+        Binding("s", "next_signal", "signal", tooltip="Show the next state or gate"),
+        Binding("l", "next_layer", "layer", tooltip="Show the next layer"),
+        Binding("o", "next_order", "order", tooltip="Sort the units by variance, by memory, or by number"),
+        Binding("v", "colour", "colour", tooltip="Colour the text by surprisal, or by the unit"),
+        Binding("plus,equals_sign", "pace(1)", "pace", key_display="+-", tooltip="Play faster or slower"),
+        Binding("minus", "pace(-1)", show=False),
+        Binding("r", "read", "read", tooltip="Read a file or a corpus"),
+        Binding("z", "zoom", "zoom", tooltip="Give the heatmap the whole screen, or take it back"),
+    ]
+
+    def __init__(
+        self,
+        model: Traceable,
+        name: str,
+        text: TextFeed | Writing | None = None,
+        signal: str = "hidden",
+        layer: int = 0,
+        clamps: dict[tuple[int, int], float] | None = None,
+    ) -> None:
+        """`name` is the model's file. `text` is what it reads, or how it writes."""
+        super().__init__(View(Player(model, clamps), layer, signal), name)
+        if isinstance(text, TextFeed):
+            self.player.feed(text)
+        elif model.predicts_tokens:
+            self.player.write(text or _OPENING)
+        self.is_playing = self.player.has_more
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if self._field.has_focus:
+            return False
+        if action in ("write", "colour", "clamp"):
+            return self.player.model.predicts_tokens
+        return {"next_layer": self.view.layers, "next_signal": len(self.view.signals)}.get(action, 2) > 1
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        if self._field.has_focus:
+            self.player.type(event.value)
+            self.play(False)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.player.type(event.value + "\n")
+        self._clear_field()
+
+    def on_input_blurred(self) -> None:
+        self.player.end_typing()
+        self._clear_field()
+
+    def on_descendant_focus(self) -> None:
+        self.action_catch_up()
+
+    def _clear_field(self) -> None:
+        with self._field.prevent(Input.Changed):
+            self._field.clear()
+        self.redraw()
+
+    def action_type(self) -> None:
+        self._field.focus()
+
+    def action_write(self) -> None:
+        if self.player.is_writing and self.is_playing:
+            self.player.stop_writing()
+        else:
+            self.player.write(Writing())
+            self.show_command("generate", self.model_name, "--tui")
+        self.play(self.player.is_writing)
+
+    def action_read(self) -> None:
+        def read(name: str) -> None:
+            try:
+                self.player.feed(TextFeed([find_source(name)]))
+            except (NlpcliError, OSError) as error:
+                self.notify(str(error), severity="error")
+            self.play()
+
+        pick_text(self.app, read)
+
+    def action_next_signal(self) -> None:
+        self.view.signal = following(self.view.signal, self.view.signals)
+        self.redraw()
+
+    def action_next_layer(self) -> None:
+        self.view.layer = (self.view.layer + 1) % self.view.layers
+        self.redraw()
+
+    def action_colour(self) -> None:
+        self.view.by_surprisal = not self.view.by_surprisal
+        self.redraw()
+
+    def action_zoom(self) -> None:
+        self.toggle_class("-zoomed")

@@ -1,0 +1,68 @@
+"""The states screen's top line, its legend, and the model's guesses."""
+
+import math
+
+import numpy as np
+from rich.segment import Segment
+
+from nlpcli.nn.losses import softmax
+from nlpcli.render.heatmap import heatmap_legend
+from nlpcli.render.lines import Line, as_many_as_fit, bar, fitted, spread, width_of
+from nlpcli.render.palette import Palette
+from nlpcli.render.visible import visible, visible_token
+from nlpcli.tui.screens.states.view import View
+
+
+def top_line(view: View, name: str, activity: str, width: int, palette: Palette) -> Line:
+    """The model, the signal on view among the others, and what is being read."""
+    encoder = view.player.model.encoder
+    level, is_reverse = divmod(view.layer, encoder.directions)
+    direction = ("→", "←")[is_reverse] if encoder.directions > 1 else ""
+    layer = [Segment(f"layer {level}{direction}", palette.warm + palette.strong)] if view.layers > 1 else []
+    chosen = Segment(f" {view.signal} ", palette.selected)
+    signals = [chosen if each == view.signal else Segment(f" {each} ", palette.muted) for each in view.signals]
+    title = [Segment(visible(name), palette.strong)]
+    right = [Segment(f" {visible(activity)}", palette.accent)]
+    room = width - width_of(right)
+    for parts in ([title, layer, signals], [layer, signals], [layer, [chosen]]):
+        left = as_many_as_fit(filter(None, parts), 10_000)
+        if width_of(left) <= room:
+            return spread(left, right, width)
+    return fitted(left + right, width)
+
+
+def legend(view: View, width: int, palette: Palette) -> Line:
+    order = f"{len(view.order)} units by {visible(view.sorted_by)} "
+    return spread([Segment(order, palette.muted)], heatmap_legend(palette, *view.scale[:2]), width)
+
+
+def guesses(view: View, width: int, height: int, palette: Palette) -> list[Line]:
+    """How surprising the token at the cursor was, and the odds of what follows. ◀ marks what did."""
+    player, step = view.player, view.player.cursor
+    if step < player.tape.first or (logits := player.logits_after(step)) is None or height < 2:
+        return []
+    nats = float(player.tape.surprisal(step, step + 1)[0])
+    surprisal = [
+        Segment("surprisal ", palette.muted),
+        Segment(f"{abs(nats):.2f} nats", palette.strong),
+        Segment(f", p = {math.exp(-nats):.3g}", palette.muted),
+    ]
+    tokenizer = player.model.tokenizer
+    if player.tape.ids(step, step + 1)[0] == tokenizer.unknown_id:
+        surprisal.append(Segment(" <UNK>", palette.bad))
+    chances = softmax(logits[None])[0]
+    count = min(height - 1, len(chances))
+    likeliest = sorted(np.argpartition(chances, -count)[-count:].tolist(), key=lambda each: -chances[each])
+    followed = int(player.tape.ids(step + 1, step + 2)[0]) if step + 1 < player.shown else None
+    if followed is not None and followed not in likeliest:
+        likeliest[-1] = followed
+    rows = [
+        [
+            Segment(f"{chances[each]:4.0%} ", palette.muted),
+            Segment(bar(chances[each], max(width - 20, 4)), palette.warm if each == followed else palette.accent),
+            Segment(f" {visible_token(tokenizer.token(each))}"),
+            Segment(" ◀" if each == followed else "", palette.warm),
+        ]
+        for each in likeliest
+    ]
+    return [surprisal, *rows]

@@ -1,0 +1,177 @@
+"""The states screen's layout, and the clock that plays text through it."""
+
+import time
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.timer import Timer
+
+from nlpcli.render.visible import visible_token
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens.states import panels
+from nlpcli.tui.screens.states.equations import equations
+from nlpcli.tui.screens.states.grid import Grid
+from nlpcli.tui.screens.states.passage import Passage
+from nlpcli.tui.screens.states.view import View
+from nlpcli.tui.terminal import is_backed_up
+from nlpcli.tui.text import plain
+from nlpcli.tui.widgets.canvas import Canvas
+from nlpcli.tui.widgets.field import TextField
+
+PACES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]  # tokens a second
+
+_FRAMES_A_SECOND = 10
+_FRAMES_WHILE_TRAINING = 3  # each one takes a core from the job
+
+
+class Playback(Page):
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    Playback {
+        #top-line { height: 1; margin: 0 1; }
+        #middle { height: 1fr; }
+        #picture { width: 1fr; padding: 0; }
+        Grid { height: 1fr; }
+        #legend { height: 1; margin: 0 1; }
+        #step { width: 44; }
+        #equations { height: 11; }
+        #guesses { height: 1fr; }
+        #passage { height: 25%; min-height: 4; }
+        #typing { margin: 0 1; width: 1fr; }
+    }
+    .-narrow Playback #step { width: 37; }
+    .-narrow Playback #equations { padding: 0; }
+    .-short Playback #equations { height: 10; }
+    .-short Playback #passage { height: 4; }
+    Playback.-zoomed #step, Playback.-zoomed #passage { display: none; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "play", "play", tooltip="Pause, or play on from the cursor"),
+        Binding("right", "step(1)", "step", key_display="←→", tooltip="Go back or on by one token"),
+        Binding("left", "step(-1)", show=False),
+        Binding("shift+right", "step(40)", show=False, key_display="shift+←→", tooltip="Go back or on by 40"),
+        Binding("shift+left", "step(-40)", show=False),
+        Binding("home", "rewind", show=False, key_display="home end", tooltip="Go to either end of the history"),
+        Binding("end", "catch_up", show=False),
+        Binding("down", "unit(1)", "unit", key_display="↑↓", tooltip="Choose a unit; PgUp and PgDn turn pages"),
+        Binding("up", "unit(-1)", show=False),
+        Binding("pagedown", "page(1)", show=False),
+        Binding("pageup", "page(-1)", show=False),
+    ]
+
+    def __init__(self, view: View, name: str) -> None:
+        super().__init__()
+        self.view, self.player, self.model_name = view, view.player, name
+        self.pace = 20
+        self.is_playing = False
+        self._clock: Timer | None = None
+        self._ticked_at = self._owed = 0.0
+        self._is_starved = False
+        self._grid, self._passage = Grid(view), Passage(view)
+        self._top_line = Canvas(
+            lambda w, h, palette: [panels.top_line(view, self.model_name, self.activity, w, palette)], id="top-line"
+        )
+        self._legend = Canvas(lambda w, h, palette: [panels.legend(view, w, palette)], id="legend")
+        self._equations = Canvas(lambda *size: equations(view, *size), id="equations", title="Unit")
+        self._guesses = Canvas(lambda *size: panels.guesses(view, *size), id="guesses", title="Next token")
+        self._guesses.display = self.player.model.predicts_tokens
+        self._field = TextField(placeholder="press i to type text for the model to read", id="typing")
+
+    @property
+    def activity(self) -> str:
+        player = self.player
+        if self._field.has_focus:
+            return "reading what you type"
+        if not player.has_more:
+            return f"■ end of {player.intake.feed.name}" if player.intake else ""
+        if not self.is_playing:
+            return f"‖ paused at token {player.cursor + 1:,} · {self.pace}/s"
+        if player.cursor + 1 < player.shown:
+            return f"▶ replaying · {self.pace}/s"
+        source = player.intake.feed.name if player.intake and not player.is_writing else "writing"
+        return f"▶ waiting for {source}" if self._is_starved else f"▶ {source} · {self.pace}/s"
+
+    def compose(self) -> ComposeResult:
+        yield self._top_line
+        with Horizontal(id="middle"):
+            yield Vertical(self._grid, self._legend, id="picture", classes="panel")
+            yield Vertical(self._equations, self._guesses, id="step")
+        yield from (self._passage, self._field)
+
+    def on_show(self) -> None:
+        self.play(self.is_playing)
+
+    def on_hide(self) -> None:
+        if self._clock:
+            self._clock.stop()
+
+    def on_grid_moved(self) -> None:
+        self.play(False)
+
+    def play(self, is_playing: bool = True) -> None:
+        self.is_playing = is_playing
+        if self._clock:
+            self._clock.stop()
+        if is_playing:
+            self._ticked_at, self._owed = time.monotonic(), 1
+            self._clock = self.set_interval(1 / _FRAMES_A_SECOND, self._tick)
+        self.redraw()
+
+    def redraw(self, everything: bool = True) -> None:
+        view, player = self.view, self.player
+        self._grid.waiting = "waiting for text" if player.has_more else "press i to type, or r to read a file"
+        for panel in (self._top_line, self._grid, self._passage, self._equations, self._guesses):
+            panel.redraw()
+        if player.cursor >= player.tape.first:
+            (token,) = player.tape.tokens(player.cursor, player.cursor + 1)
+            self._equations.border_title = plain(f"Unit {view.unit} reads {visible_token(token)}")
+        if everything:
+            self._legend.redraw()
+            colouring = "surprisal" if view.by_surprisal else f"{view.signal} of unit {view.unit}"
+            self._passage.border_title = f"Text, coloured by {colouring}"
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        is_training = any(job.is_running and not job.is_paused for job in self.workbench.jobs)
+        if is_backed_up() or (is_training and now - self._ticked_at < 0.9 / _FRAMES_WHILE_TRAINING):
+            return
+        self._owed += self.pace * min(now - self._ticked_at, 0.5)
+        self._ticked_at = now
+        steps, self._owed = divmod(self._owed, 1)
+        if not steps:
+            return
+        was_writing = self.player.is_writing
+        is_starved = not self.player.move(int(steps))
+        if not self.player.has_more or was_writing > self.player.is_writing:
+            self.play(False)
+            if self.player.intake and (error := self.player.intake.feed.error):
+                self.notify(error, severity="error")
+        elif not (is_starved and self._is_starved):
+            self.redraw(everything=False)
+        self._is_starved = is_starved
+
+    def action_play(self) -> None:
+        self.play(not self.is_playing)
+
+    def action_step(self, steps: int) -> None:
+        self.player.move(steps)
+        self.play(False)
+
+    def action_rewind(self) -> None:
+        self.action_step(self.player.tape.first - self.player.cursor)
+
+    def action_catch_up(self) -> None:
+        self.action_step(self.player.shown - 1 - self.player.cursor)
+
+    def action_unit(self, rows: int) -> None:
+        self.view.select_row(self.view.row + rows)
+        self.redraw()
+
+    def action_page(self, pages: int) -> None:
+        self.action_unit(pages * self._grid.rows_on_view)
+
+    def action_pace(self, by: int) -> None:
+        self.pace = PACES[min(max(PACES.index(self.pace) + by, 0), len(PACES) - 1)]
+        self._top_line.redraw()

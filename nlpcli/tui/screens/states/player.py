@@ -1,0 +1,170 @@
+"""Feeding a model text that is piped, typed or its own, and moving back and forth over what it did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from os.path import commonprefix
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.files.text import normalized
+from nlpcli.nn.layer import Pass
+from nlpcli.tasks.language.model import LanguageModel
+from nlpcli.tasks.language.sampling import Sampler, Sampling
+from nlpcli.tasks.tracing import Traceable, Tracer
+from nlpcli.tui.feed import TextFeed
+from nlpcli.tui.screens.states.intake import Intake
+from nlpcli.tui.screens.states.tape import FEWEST_STEPS, Tape
+
+_READ_AHEAD = 64
+_LONGEST_LINE = FEWEST_STEPS // 2  # tokens that a model which reads whole lines is given at once
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How the model is to continue its text. A `length` of None is without end."""
+
+    prompt: str = ""
+    length: int | None = None
+    sampling: Sampling = field(default_factory=Sampling)
+    stop: Sequence[str] = ()
+
+
+class Player:
+    """The model reads a little ahead. Steps below `shown` have been on view, and `cursor` is one of them."""
+
+    def __init__(self, model: Traceable, clamps: dict[tuple[int, int], float] | None = None) -> None:
+        self.model = model
+        self.tape = Tape(model.encoder)
+        self.tracer = Tracer(model, clamps)
+        self.cursor, self.shown = -1, 0
+        self.intake: Intake | None = None
+        self._unread: list[tuple[int, str]] = []  # the intake's tokens that the model has yet to read
+        self._writer: Iterator[None] | None = None
+        self._typed_from: int | None = None
+
+    @property
+    def is_writing(self) -> bool:
+        return self._writer is not None
+
+    @property
+    def has_more(self) -> bool:
+        is_fed = bool(self._unread) or (self.intake is not None and not self.intake.is_spent)
+        return self.cursor + 1 < self.tape.end or self.is_writing or is_fed
+
+    def text(self, start: int, stop: int) -> str:
+        gap = " " if self.model.tokenizer.unit == "word" else ""
+        return gap.join(self.tape.tokens(max(start, self.tape.first), stop)).replace(f"{gap}\n{gap}", "\n")
+
+    def logits_after(self, step: int) -> Floats | None:
+        if not isinstance(self.model, LanguageModel):
+            return None
+        top = self.tape.signal(len(self.model.encoder.layers) - 1, "hidden", step, step + 1)
+        return np.asarray(self.model.output.forward(top, Pass())[0][0])
+
+    def move(self, steps: int) -> int:
+        """Move the cursor, reading on if it passes the end, and give how far it went."""
+        began = self.cursor
+        while began + steps >= self.tape.end and self._read_on(began + steps + 1 - self.tape.end):
+            pass
+        self.cursor = min(max(began + steps, self.tape.first), self.tape.end - 1)
+        self.shown = max(self.shown, self.cursor + 1)
+        return self.cursor - began
+
+    def feed(self, feed: TextFeed) -> None:
+        """Read this from now on."""
+        self._branch(self.shown)
+        self._unread, self.intake = [], Intake(feed, by_line=not self.model.predicts_tokens)
+
+    def write(self, writing: Writing) -> None:
+        """Let the model continue from the cursor."""
+        self._branch(self.cursor + 1)
+        self._writer = self._writing(writing)
+
+    def stop_writing(self) -> None:
+        self._writer = None
+
+    def type(self, line: str) -> None:
+        """The line being typed, which replaces its earlier form. A line end completes it."""
+        if self._typed_from is None or self._typed_from < self.tape.first:
+            self._branch(self.shown)
+            self._typed_from = self.shown
+        start, tokens = self._typed_from, self._tokenized(normalized(line))[-_LONGEST_LINE:]
+        typed_before = self.tape.tokens(start, self.tape.end) if self.model.predicts_tokens else []
+        kept = len(commonprefix([typed_before, [token for _, token in tokens]]))
+        self._cut(start + kept)
+        self._read(tokens[kept:])
+        self.move(self.tape.end - 1 - self.cursor)
+        if line.endswith("\n"):
+            self._typed_from = None
+
+    def end_typing(self) -> None:
+        self._typed_from = None
+
+    def change_model(self, model: Traceable, steps: int) -> None:
+        """Take newer weights, and read the latest `steps` again with them. Older ones are forgotten."""
+        end = self.tape.end
+        start = max(self.shown - steps, self.tape.first)
+        tokens = self._held(start, end)
+        self.model, self.tracer = model, Tracer(model, self.tracer.clamps)
+        self.tape.first = self.tape.end = start
+        self._read(tokens)
+        self.move(0)
+
+    def _read_on(self, wanted: int) -> bool:
+        """Put more on the tape, if there is more."""
+        end = self.tape.end
+        if self._writer is not None:
+            if len(list(islice(self._writer, wanted))) < wanted:
+                self._writer = None
+            return self.tape.end > end
+        while not self._unread and self.intake and (piece := self.intake.next_piece()):
+            self._unread = self._tokenized(piece)
+        count = _READ_AHEAD if self.model.predicts_tokens else _LONGEST_LINE
+        self._read(self._unread[:count])
+        del self._unread[:count]
+        return self.tape.end > end
+
+    def _writing(self, writing: Writing) -> Iterator[None]:
+        """Each step of this puts one token on the tape."""
+        tokenizer, prompt = self.model.tokenizer, normalized(writing.prompt)
+        for token in self._tokenized(prompt):
+            self._read([token])
+            yield
+        sampler = Sampler(writing.sampling, (1, tokenizer.size), tokenizer.unknown_id)
+        decode, count, latest = tokenizer.decoder(prompt), 0, ""
+        while count != writing.length and not any(stop in latest for stop in writing.stop):
+            assert self.tracer.next_logits is not None
+            chosen = int(sampler.choose(self.tracer.next_logits[None].copy())[0])
+            self._read([(chosen, tokenizer.token(chosen))])
+            count, latest = count + 1, latest[-max(map(len, writing.stop), default=1) :] + decode(chosen)
+            yield
+
+    def _tokenized(self, text: str) -> list[tuple[int, str]]:
+        tokenizer = self.model.tokenizer
+        return list(zip(tokenizer.encode(text).tolist(), tokenizer.pieces(text), strict=True))
+
+    def _held(self, start: int, stop: int) -> list[tuple[int, str]]:
+        return list(zip(self.tape.ids(start, stop).tolist(), self.tape.tokens(start, stop), strict=True))
+
+    def _read(self, tokens: list[tuple[int, str]]) -> None:
+        if tokens:
+            ids: Ints = np.array([token_id for token_id, _ in tokens])
+            state = self.tracer.state
+            self.tape.append(self.tracer.read_ids(ids, [token for _, token in tokens]), state)
+
+    def _branch(self, step: int) -> None:
+        """Go another way from `step`. What was read ahead waits for its turn again."""
+        self._unread[:0] = self._held(self.shown, self.tape.end)
+        self._writer = self._typed_from = None
+        self._cut(step)
+
+    def _cut(self, step: int) -> None:
+        """Forget the steps from `step` on, and put the model back in the state that it had then."""
+        if step < self.tape.end and isinstance(self.model, LanguageModel):
+            state = self.tape.state_before(step)
+            self.tracer.state = state[:, :, None]
+            self.tracer.next_logits = self.model.output.forward(state[-1, :1], Pass())[0][0]
+        self.tape.end = self.shown = step
+        self.cursor = min(self.cursor, step - 1)
