@@ -1,6 +1,5 @@
 """How a command shows a screen. The app runs commands too, so each of its actions is a shell command."""
 
-import shlex
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -58,5 +57,6 @@ def _collected() -> "list[Page] | None":
 
 def _with_command(pages: Sequence["Page"], arguments: Sequence[str]) -> Sequence["Page"]:
     for page in pages:
-        page.shell_command = page.shell_command or shlex.join(["nlpcli", *arguments])
+        if not page.shell_command:
+            page.show_command(*arguments)
     return pages

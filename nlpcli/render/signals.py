@@ -10,19 +10,20 @@ from nlpcli.nn.recurrent.cell import Cell
 
 
 class Scale(NamedTuple):
-    """`shades` takes values to the range -1 to 1, whose ends a legend calls `low` and `high`."""
+    """`shades` takes values to the range from -1, or 0, to 1. A legend calls its ends `low` and `high`."""
 
     low: str
     high: str
-    shades: Callable[[Floats], Floats]
+    signed: bool = True
+    shades: Callable[[Floats], Floats] = np.asarray
 
 
-_SIGNED = Scale("−1", "+1", np.asarray)
-_UNBOUNDED = Scale("−3", "+3", np.tanh)  # as the LSTM itself squashes its cell
-_GATE = Scale("0 shut", "1 open", lambda values: 2 * values - 1)
+_SIGNED = Scale("−1", "+1")
+_UNBOUNDED = Scale("−3", "+3", shades=np.tanh)  # as the LSTM itself squashes its cell
+_GATE = Scale("0 shut", "1 open", signed=False)
 
 
 def scale_of(cell: Cell, signal: str) -> Scale:
     if signal == "hidden":
-        return _GATE._replace(low="0", high="1") if cell.name == "sigmoid-rnn" else _SIGNED
+        return Scale("0", "1", signed=False) if cell.name == "sigmoid-rnn" else _SIGNED
     return {"cell": _UNBOUNDED, "recalled": _UNBOUNDED, "candidate": _SIGNED}.get(signal, _GATE)

@@ -1,6 +1,5 @@
 """The app: a tab for each screen, and the keys that work on all of them."""
 
-import shlex
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -84,29 +83,33 @@ class Workbench(App[object]):
             await self.action_go(tab)
         self.refresh_bars()
 
-    async def show(self, *pages: Page) -> None:
-        """Put the pages in their tabs and go to the first, unless that would end a job."""
-        if busy := [page.TAB for page in pages if page.TAB in self.pages and self.pages[page.TAB].is_busy]:
-            self.notify(f"{TABS[busy[0]].title} is still at work; let it finish first.", severity="warning")
-            await self.action_go(busy[0])
-            return
-        for page in pages:
-            await self.add(page)
-        await self.action_go(pages[0].TAB)
+    async def show(self, first: Page, *others: Page) -> None:
+        """Go to `first`, unless that would end a job. `others` give way to any run that was watched here."""
+        if first.TAB in self.pages and self.pages[first.TAB].is_busy:
+            self.notify(f"{TABS[first.TAB].title} is still at work; let it finish first.", severity="warning")
+        else:
+            await self.add(first)
+            await self.offer(*others)
+        await self.action_go(first.TAB)
 
-    def run_command(self, *arguments: object) -> None:
-        """Do what a command line does, and show its screen here: `run_command("tui", path)`."""
+    async def offer(self, *pages: Page) -> None:
+        for page in pages:
+            if page.TAB not in self.pages or not self.pages[page.TAB].job:
+                await self.add(page)
+
+    def run_command(self, *arguments: object, then: Callable[..., object] | None = None) -> None:
+        """Do what a command line does: `run_command("tui", path)`. Its pages are shown, or go to `then`."""
 
         def work(shell: Shell) -> None:
             try:
-                outcome: Callable[[], object] = partial(self.show, *shell(list(map(str, arguments))))
+                outcome: Callable[[], object] = partial(then or self.show, *shell(list(map(str, arguments))))
             except (NlpcliError, OSError, MemoryError) as error:
                 outcome = partial(self.notify, explain(error), severity="error")
             except Exception as error:
                 outcome = partial(_raise, error)
             self.call_later(outcome)
 
-        assert self._shell, f"no shell to run {shlex.join(map(str, arguments))}"
+        assert self._shell
         # A Textual worker would hold up quitting while it loads or downloads.
         threading.Thread(target=work, args=(self._shell,), daemon=True).start()
 

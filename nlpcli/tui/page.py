@@ -1,6 +1,5 @@
 """What every screen of the app is built on."""
 
-import shlex
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.widget import Widget
@@ -8,6 +7,7 @@ from textual.widget import Widget
 from nlpcli.core.events import Control, Event, Job
 from nlpcli.render.palette import Palette
 from nlpcli.tui.jobs import JobProcess
+from nlpcli.tui.text import command_line
 from nlpcli.tui.widgets.canvas import palette_of
 
 if TYPE_CHECKING:
@@ -40,9 +40,13 @@ class Page(Widget, can_focus=True):
     def is_busy(self) -> bool:
         return self.job is not None and self.job.is_running
 
+    @property
+    def is_on_view(self) -> bool:
+        return self.is_attached and self.display
+
     def show_command(self, *arguments: object) -> None:
         """Show the shell command that does what the user just did: `show_command("bpe", "show", path)`."""
-        self.shell_command = shlex.join(["nlpcli", *map(str, arguments)])
+        self.shell_command = command_line(*arguments)
         if self.is_attached:
             self.workbench.refresh_bars()
 

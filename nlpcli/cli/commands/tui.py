@@ -1,9 +1,44 @@
+from pathlib import Path
+
 import click
 
+from nlpcli.cli import options
 
-@click.command("tui")
-def command() -> None:
-    """Open the full-screen workbench."""
+
+@click.command(
+    "tui",
+    epilog=options.examples(
+        "nlpcli tui",
+        "nlpcli tui bard.safetensors",
+        "tail -f server.log | nlpcli tui logs.safetensors",
+        "nlpcli tui --tokenizer tokenizer.json book.txt",
+    ),
+)
+@click.argument("saved", metavar="[MODEL|TOK|VEC]", required=False, type=options.INPUT)
+@options.files
+@click.option("--tokenizer", metavar="TOK", type=options.PATH, help="Open a tokenizer in another format.")
+@click.option("--pattern", metavar="REGEX", help="How a .tiktoken file splits text.")
+@click.option("--vectors", metavar="VEC", type=options.PATH, help="Open vectors in another format.")
+@options.encoding
+def command(
+    saved: str | None,
+    files: tuple[str, ...],
+    tokenizer: Path | None,
+    pattern: str | None,
+    vectors: Path | None,
+    encoding: str,
+) -> None:
+    """Open the full-screen workbench.
+
+    Alone, it opens the home screen. With a saved model, tokenizer or vectors, it opens their screen, and
+    the text of FILE, or what is piped in, streams through. Press ? for the keys, and q to quit.
+    """
     from nlpcli.cli import fullscreen
 
-    fullscreen.show()
+    if not (saved or tokenizer or vectors):
+        fullscreen.show()
+        return
+    from nlpcli.tui import opening
+
+    assert saved
+    fullscreen.show(*opening.pages_for(Path(saved), fullscreen.feed(files, encoding)))

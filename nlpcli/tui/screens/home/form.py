@@ -1,6 +1,5 @@
 """A recipe's settings, as rows to move through with the arrow keys or to click."""
 
-import shlex
 from collections.abc import Callable
 from typing import ClassVar
 
@@ -16,6 +15,7 @@ from nlpcli.tui.dialogs import Question
 from nlpcli.tui.keys import following
 from nlpcli.tui.picker import pick_text
 from nlpcli.tui.screens.home.recipes import Recipe, Setting
+from nlpcli.tui.text import command_line
 from nlpcli.tui.widgets.canvas import Canvas
 
 _SOURCE, _OUTPUT, _START = "Learn from", "Save as", "Start"
@@ -66,7 +66,7 @@ class Form(Canvas, can_focus=True):
                 line.append(segment)
                 targets.append((width_of(line), row, choice))
             lines.append(fitted(line, width))
-        command = wrapped(shlex.join(["nlpcli", *self.recipe.arguments]), width - 2)
+        command = wrapped(command_line(*self.recipe.arguments), width - 2)
         lines += [[], [Segment("The same in a shell:", palette.muted)]]
         lines += [
             [Segment("  " if n else "$ ", palette.good), Segment(part)] for n, part in enumerate(command)

@@ -1,6 +1,7 @@
 """One unit's step, as the textbook's equations with the real numbers in them."""
 
 import math
+from typing import cast
 
 import numpy as np
 from rich.segment import Segment
@@ -9,6 +10,7 @@ from nlpcli.core.arrays import Floats
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette
 from nlpcli.render.signals import scale_of
+from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tui.screens.states.view import View
 
 Row = tuple[str, str, str]  # the left side, the right side, and the signal that it comes to, if it does
@@ -19,7 +21,10 @@ def equations(view: View, width: int, height: int, palette: Palette) -> list[Lin
     if player.cursor < player.tape.first:
         return []
     cell = player.model.encoder.cell
-    now = {name: float(units[view.unit]) for name, units in player.tape.signals_at(player.cursor, view.layer).items()}
+    now = {
+        name: float(units[view.unit])
+        for name, units in player.tape.signals_at(player.cursor, view.layer).items()
+    }
     before = player.tape.state_before(player.cursor)[view.layer]
     x, r = _products(view, before[0])
     rows = _ROWS.get(cell.name, _rnn)(cell.name, x, r, before[:, view.unit].tolist(), now)
@@ -28,7 +33,7 @@ def equations(view: View, width: int, height: int, palette: Palette) -> list[Lin
     lines: list[Line] = []
     for left, right, signal in rows:
         style = palette.strong if signal == view.signal else palette.text if signal else palette.muted
-        line = [Segment(f"{left:1} ", palette.accent + palette.strong), Segment(f"= {right:22}", style)]
+        line = [Segment(f"{left:1} ", palette.accent + palette.strong), Segment(f"= {right:23}", style)]
         if signal:
             shade = float(scale_of(cell, signal).shades(np.array(now[signal])))
             line += [Segment(" = ", style), Segment(_number(now[signal]).rjust(5), palette.shade(shade))]
@@ -46,7 +51,7 @@ def _products(view: View, h_before: Floats) -> tuple[list[float], list[float]]:
         below = range((level - 1) * encoder.directions, level * encoder.directions)
         inputs = np.concatenate([player.tape.signals_at(step, depth)["hidden"] for depth in below])
     else:
-        inputs = player.model.embedding.weight.value[player.tape.ids(step, step + 1)[0]]
+        inputs = cast(LanguageModel, player.model).embedding.weight.value[player.tape.ids(step, step + 1)[0]]
     own = slice(view.unit, None, layer.hidden)
     x = layer.weight_ih.value[own] @ inputs + layer.bias_ih.value[own]
     r = layer.weight_hh.value[own] @ h_before

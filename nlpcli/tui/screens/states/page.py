@@ -5,25 +5,33 @@ from textual.widgets import Input
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import find_source
+from nlpcli.nn.recurrent import RecurrentStack
+from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.keys import following
 from nlpcli.tui.picker import pick_text
 from nlpcli.tui.screens.states.playback import Playback
 from nlpcli.tui.screens.states.player import Player, Writing
+from nlpcli.tui.screens.states.steering import Steering
 from nlpcli.tui.screens.states.view import View
 
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
 _STEPS_READ_AGAIN = 256
+_PROMPT_TOKENS = 40
+
+
+def is_watchable(model: object) -> bool:
+    return isinstance(getattr(model, "encoder", None), RecurrentStack) and hasattr(model, "read")
 
 
 class StatesPage(Playback):
     TAB = "states"
     EXPLANATION = (
         "Each column is a token, and each row is one unit of the network just after reading it: orange above "
-        "zero, blue below. A gate is blue when shut and orange when open. Long streaks are units that "
-        "remember. The bars on top are each token's loss. The ◆ is the cursor, whose arithmetic is on the "
-        "right; click anywhere to move it."
+        "zero, blue below. A gate lights up as it opens. Long streaks are units that "
+        "remember. The bars on top are each token's loss. The ◆ is the cursor, whose arithmetic is shown "
+        "in the Unit panel; click anywhere to move it."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i,enter", "type", "type", tooltip="Type text for the model to read"),
@@ -31,6 +39,7 @@ class StatesPage(Playback):
         Binding("s", "next_signal", "signal", tooltip="Show the next state or gate"),
         Binding("l", "next_layer", "layer", tooltip="Show the next layer"),
         Binding("o", "next_order", "order", tooltip="Sort the units by variance, by memory, or by number"),
+        Binding("c", "clamp", "clamp", tooltip="Hold the unit still, and compare what the model writes"),
         Binding("v", "colour", "colour", tooltip="Colour the text by surprisal, or by the unit"),
         Binding("plus,equals_sign", "pace(1)", "pace", key_display="+-", tooltip="Play faster or slower"),
         Binding("minus", "pace(-1)", show=False),
@@ -54,6 +63,12 @@ class StatesPage(Playback):
         elif model.predicts_tokens:
             self.player.write(text or _OPENING)
         self.is_playing = self.player.has_more
+
+    def take_weights(self, model: Traceable, is_final: bool = False) -> None:
+        """Follow a model that is being trained. A step that is being studied is left alone until the end."""
+        if self.is_playing or is_final:
+            self.player.change_model(model, self.player.tape.capacity if is_final else _STEPS_READ_AGAIN)
+            self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._field.has_focus:
@@ -111,6 +126,13 @@ class StatesPage(Playback):
     def action_next_layer(self) -> None:
         self.view.layer = (self.view.layer + 1) % self.view.layers
         self.redraw()
+
+    def action_clamp(self) -> None:
+        player, view = self.player, self.view
+        assert isinstance(player.model, LanguageModel)
+        prompt = player.text(player.cursor + 1 - _PROMPT_TOKENS, player.cursor + 1)
+        self.play(False)
+        self.app.push_screen(Steering(player.model, self.model_name, prompt, view.layer, view.unit))
 
     def action_colour(self) -> None:
         self.view.by_surprisal = not self.view.by_surprisal

@@ -1,7 +1,5 @@
 """The states screen's top line, its legend, and the model's guesses."""
 
-import math
-
 import numpy as np
 from rich.segment import Segment
 
@@ -10,7 +8,7 @@ from nlpcli.render.heatmap import heatmap_legend
 from nlpcli.render.lines import Line, as_many_as_fit, bar, fitted, spread, width_of
 from nlpcli.render.palette import Palette
 from nlpcli.render.visible import visible, visible_token
-from nlpcli.tui.screens.states.view import View
+from nlpcli.tui.screens.states.view import View, token_label
 
 
 def top_line(view: View, name: str, activity: str, width: int, palette: Palette) -> Line:
@@ -20,7 +18,9 @@ def top_line(view: View, name: str, activity: str, width: int, palette: Palette)
     direction = ("→", "←")[is_reverse] if encoder.directions > 1 else ""
     layer = [Segment(f"layer {level}{direction}", palette.warm + palette.strong)] if view.layers > 1 else []
     chosen = Segment(f" {view.signal} ", palette.selected)
-    signals = [chosen if each == view.signal else Segment(f" {each} ", palette.muted) for each in view.signals]
+    signals = [
+        chosen if each == view.signal else Segment(f" {each} ", palette.muted) for each in view.signals
+    ]
     title = [Segment(visible(name), palette.strong)]
     right = [Segment(f" {visible(activity)}", palette.accent)]
     room = width - width_of(right)
@@ -32,8 +32,15 @@ def top_line(view: View, name: str, activity: str, width: int, palette: Palette)
 
 
 def legend(view: View, width: int, palette: Palette) -> Line:
-    order = f"{len(view.order)} units by {visible(view.sorted_by)} "
-    return spread([Segment(order, palette.muted)], heatmap_legend(palette, *view.scale[:2]), width)
+    scale = view.scale
+    items = [heatmap_legend(palette, scale.low, scale.high, scale.signed)]
+    if view.by_surprisal:
+        items.append(palette.shade_legend("surprisal 0", f"{view.most_surprisal:.1f} nats", signed=False))
+    order = f"{len(view.order)} units by {visible(view.sorted_by)}"
+    if view.scores is not None:
+        order += f"; unit {view.unit}: {view.scores[view.unit]:.3g}"
+    line = as_many_as_fit(items, width, gap=4)
+    return spread([Segment(order, palette.muted)], [Segment(" "), *line], width)
 
 
 def guesses(view: View, width: int, height: int, palette: Palette) -> list[Line]:
@@ -44,8 +51,8 @@ def guesses(view: View, width: int, height: int, palette: Palette) -> list[Line]
     nats = float(player.tape.surprisal(step, step + 1)[0])
     surprisal = [
         Segment("surprisal ", palette.muted),
-        Segment(f"{abs(nats):.2f} nats", palette.strong),
-        Segment(f", p = {math.exp(-nats):.3g}", palette.muted),
+        Segment(f"{abs(nats):.2f}", palette.strong),
+        Segment(" nats", palette.muted),
     ]
     tokenizer = player.model.tokenizer
     if player.tape.ids(step, step + 1)[0] == tokenizer.unknown_id:
@@ -56,13 +63,17 @@ def guesses(view: View, width: int, height: int, palette: Palette) -> list[Line]
     followed = int(player.tape.ids(step + 1, step + 2)[0]) if step + 1 < player.shown else None
     if followed is not None and followed not in likeliest:
         likeliest[-1] = followed
-    rows = [
-        [
-            Segment(f"{chances[each]:4.0%} ", palette.muted),
-            Segment(bar(chances[each], max(width - 20, 4)), palette.warm if each == followed else palette.accent),
-            Segment(f" {visible_token(tokenizer.token(each))}"),
-            Segment(" ◀" if each == followed else "", palette.warm),
-        ]
-        for each in likeliest
-    ]
+    labels = [token_label(visible_token(tokenizer.token(each))) for each in likeliest]
+    column = max(cells for _, cells in labels)
+    rows = []
+    for each, (label, cells) in zip(likeliest, labels, strict=True):
+        chance, style = chances[each], palette.warm if each == followed else palette.accent
+        rows.append(
+            [
+                Segment(f"{chance:5.{0 if chance > 0.0995 else 1}%} ", palette.muted),
+                Segment(label + " " * (column - cells), palette.strong),
+                Segment("◀" if each == followed else " ", style),
+                Segment(bar(chance, max(width - column - 7, 0)), style),
+            ]
+        )
     return [surprisal, *rows]

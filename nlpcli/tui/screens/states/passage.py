@@ -5,7 +5,7 @@ from textual import events
 
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette, levels
-from nlpcli.tui.screens.states.grid import Grid
+from nlpcli.tui.screens.states.heatmap import Heatmap
 from nlpcli.tui.screens.states.view import View, token_label
 from nlpcli.tui.widgets.canvas import Canvas
 
@@ -57,4 +57,4 @@ class Passage(Canvas):
         if 0 <= y < len(self._rows):
             step = next((step for step, _, edge in self._rows[y] if x < edge), self._rows[y][-1][0])
             self.view.player.move(step - self.view.player.cursor)
-            self.post_message(Grid.Moved())
+            self.post_message(Heatmap.Moved())

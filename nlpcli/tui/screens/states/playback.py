@@ -5,14 +5,14 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical
+from textual.containers import Grid, Vertical
 from textual.timer import Timer
 
 from nlpcli.render.visible import visible_token
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens.states import panels
 from nlpcli.tui.screens.states.equations import equations
-from nlpcli.tui.screens.states.grid import Grid
+from nlpcli.tui.screens.states.heatmap import Heatmap
 from nlpcli.tui.screens.states.passage import Passage
 from nlpcli.tui.screens.states.view import View
 from nlpcli.tui.terminal import is_backed_up
@@ -30,22 +30,23 @@ class Playback(Page):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     Playback {
-        #top-line { height: 1; margin: 0 1; }
-        #middle { height: 1fr; }
-        #picture { width: 1fr; padding: 0; }
-        Grid { height: 1fr; }
-        #legend { height: 1; margin: 0 1; }
-        #step { width: 44; }
-        #equations { height: 11; }
-        #guesses { height: 1fr; }
-        #passage { height: 25%; min-height: 4; }
-        #typing { margin: 0 1; width: 1fr; }
+        #top-line, #legend { height: 1; padding: 0 1; }
+        #panels { height: 1fr; grid-size: 3 2; grid-columns: 44 1fr 30; grid-rows: 1fr 11; }
+        #picture { column-span: 3; border: round $border-blurred; }
+        Heatmap { height: 1fr; }
+        #equations, #passage, #guesses { height: 100%; }
+        #typing { padding: 0 1; }
     }
-    .-narrow Playback #step { width: 37; }
-    .-narrow Playback #equations { padding: 0; }
-    .-short Playback #equations { height: 10; }
-    .-short Playback #passage { height: 4; }
-    Playback.-zoomed #step, Playback.-zoomed #passage { display: none; }
+    .-narrow Playback, .-short Playback {
+        #panels { grid-size: 2 2; grid-columns: 1fr 39; grid-rows: 2fr 1fr; }
+        #picture { column-span: 1; }
+    }
+    Playback.-without-guesses #guesses { display: none; }
+    Playback.-without-guesses #passage { column-span: 2; }
+    Screen Playback.-zoomed {
+        #panels { layout: vertical; }
+        #equations, #passage, #guesses { display: none; }
+    }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "play", tooltip="Pause, or play on from the cursor"),
@@ -53,9 +54,13 @@ class Playback(Page):
         Binding("left", "step(-1)", show=False),
         Binding("shift+right", "step(40)", show=False, key_display="shift+←→", tooltip="Go back or on by 40"),
         Binding("shift+left", "step(-40)", show=False),
-        Binding("home", "rewind", show=False, key_display="home end", tooltip="Go to either end of the history"),
+        Binding(
+            "home", "rewind", show=False, key_display="home end", tooltip="Go to either end of the history"
+        ),
         Binding("end", "catch_up", show=False),
-        Binding("down", "unit(1)", "unit", key_display="↑↓", tooltip="Choose a unit; PgUp and PgDn turn pages"),
+        Binding(
+            "down", "unit(1)", "unit", key_display="↑↓", tooltip="Choose a unit; PgUp and PgDn turn pages"
+        ),
         Binding("up", "unit(-1)", show=False),
         Binding("pagedown", "page(1)", show=False),
         Binding("pageup", "page(-1)", show=False),
@@ -69,14 +74,15 @@ class Playback(Page):
         self._clock: Timer | None = None
         self._ticked_at = self._owed = 0.0
         self._is_starved = False
-        self._grid, self._passage = Grid(view), Passage(view)
+        self._heatmap, self._passage = Heatmap(view), Passage(view)
         self._top_line = Canvas(
-            lambda w, h, palette: [panels.top_line(view, self.model_name, self.activity, w, palette)], id="top-line"
+            lambda w, h, palette: [panels.top_line(view, self.model_name, self.activity, w, palette)],
+            id="top-line",
         )
         self._legend = Canvas(lambda w, h, palette: [panels.legend(view, w, palette)], id="legend")
         self._equations = Canvas(lambda *size: equations(view, *size), id="equations", title="Unit")
         self._guesses = Canvas(lambda *size: panels.guesses(view, *size), id="guesses", title="Next token")
-        self._guesses.display = self.player.model.predicts_tokens
+        self.set_class(not self.player.model.predicts_tokens, "-without-guesses")
         self._field = TextField(placeholder="press i to type text for the model to read", id="typing")
 
     @property
@@ -95,10 +101,10 @@ class Playback(Page):
 
     def compose(self) -> ComposeResult:
         yield self._top_line
-        with Horizontal(id="middle"):
-            yield Vertical(self._grid, self._legend, id="picture", classes="panel")
-            yield Vertical(self._equations, self._guesses, id="step")
-        yield from (self._passage, self._field)
+        with Grid(id="panels"):
+            yield Vertical(self._heatmap, self._legend, id="picture")
+            yield from (self._equations, self._passage, self._guesses)
+        yield self._field
 
     def on_show(self) -> None:
         self.play(self.is_playing)
@@ -107,7 +113,7 @@ class Playback(Page):
         if self._clock:
             self._clock.stop()
 
-    def on_grid_moved(self) -> None:
+    def on_heatmap_moved(self) -> None:
         self.play(False)
 
     def play(self, is_playing: bool = True) -> None:
@@ -121,8 +127,10 @@ class Playback(Page):
 
     def redraw(self, everything: bool = True) -> None:
         view, player = self.view, self.player
-        self._grid.waiting = "waiting for text" if player.has_more else "press i to type, or r to read a file"
-        for panel in (self._top_line, self._grid, self._passage, self._equations, self._guesses):
+        self._heatmap.waiting = (
+            "waiting for text" if player.has_more else "press i to type, or r to read a file"
+        )
+        for panel in (self._top_line, self._heatmap, self._passage, self._equations, self._guesses):
             panel.redraw()
         if player.cursor >= player.tape.first:
             (token,) = player.tape.tokens(player.cursor, player.cursor + 1)
@@ -170,7 +178,7 @@ class Playback(Page):
         self.redraw()
 
     def action_page(self, pages: int) -> None:
-        self.action_unit(pages * self._grid.rows_on_view)
+        self.action_unit(pages * self._heatmap.rows_on_view)
 
     def action_pace(self, by: int) -> None:
         self.pace = PACES[min(max(PACES.index(self.pace) + by, 0), len(PACES) - 1)]

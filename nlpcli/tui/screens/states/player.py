@@ -1,9 +1,9 @@
 """Feeding a model text that is piped, typed or its own, and moving back and forth over what it did."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
-from os.path import commonprefix
+from itertools import islice, takewhile
 
 import numpy as np
 
@@ -91,8 +91,8 @@ class Player:
             self._branch(self.shown)
             self._typed_from = self.shown
         start, tokens = self._typed_from, self._tokenized(normalized(line))[-_LONGEST_LINE:]
-        typed_before = self.tape.tokens(start, self.tape.end) if self.model.predicts_tokens else []
-        kept = len(commonprefix([typed_before, [token for _, token in tokens]]))
+        typed_before = self._held(start, self.tape.end) if self.model.predicts_tokens else []
+        kept = len(list(takewhile(bool, map(operator.eq, typed_before, tokens))))
         self._cut(start + kept)
         self._read(tokens[kept:])
         self.move(self.tape.end - 1 - self.cursor)

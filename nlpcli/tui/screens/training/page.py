@@ -1,13 +1,18 @@
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
-from nlpcli.core.events import Control, Event, Job, Sample, Step
+from nlpcli.core.errors import NlpcliError, explain
+from nlpcli.core.events import Control, Event, Job, Sample, Snapshot, Step
+from nlpcli.tasks.artefacts import load_artefact
 from nlpcli.tui.keys import following
 from nlpcli.tui.page import Page
+from nlpcli.tui.picker import pick_saved
 from nlpcli.tui.screens.training import panels
+from nlpcli.tui.screens.training.follower import Follower
 from nlpcli.tui.screens.training.record import GRADIENT_NORM, LOSS, RunRecord
 from nlpcli.tui.widgets.canvas import Canvas, Plot
 
@@ -26,8 +31,8 @@ class TrainingPage(Page):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     TrainingPage {
-        #headline { height: 2; margin: 0 1; }
-        #brief { height: 1; margin: 0 1; display: none; }
+        #headline { height: 2; padding: 0 1; }
+        #brief { height: 1; padding: 0 1; display: none; }
         #charts { height: 2fr; }
         #chart, #sample, #notes { width: 1fr; height: 100%; }
         #sample { width: 3fr; display: none; }
@@ -43,7 +48,7 @@ class TrainingPage(Page):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "explore", "explore it", tooltip="Open what was trained on its own screen"),
+        Binding("enter", "explore", "look inside", tooltip="Go to the screen of what is being trained"),
         Binding("space", "pause", "pause", tooltip="Pause, or go on"),
         Binding("f", "finish", "finish now", tooltip="Stop early and save the best weights so far"),
         Binding("m", "next_measure", "measure", tooltip="Chart the next measure, such as the gradient norm"),
@@ -59,6 +64,7 @@ class TrainingPage(Page):
         self.record = run = record or RunRecord()
         self.earlier: list[RunRecord] = []
         self.measure, self.smoothing, self.is_log = LOSS, "light", False
+        self.follower = Follower(self)
         self._is_finishing = False
         self._headline = Canvas(
             lambda w, h, palette: panels.headline(run, self.state, w, palette), id="headline"
@@ -93,35 +99,38 @@ class TrainingPage(Page):
 
     def on_mount(self) -> None:
         if self._to_run:
-            self.run_job(self._to_run, Control(wants_samples=True))
+            self.run_job(self._to_run, Control(wants_samples=True, wants_snapshots=True))
         self._show_charts()
 
     def job_reported(self, events: list[Event]) -> None:
         for event in events:
             self.record.add(event)
+        self.follower.follow([event.model for event in events if isinstance(event, Snapshot)])
         kinds = set(map(type, events))
         if sample := Sample in kinds and self.record.sample:
             self._sample.display = True
             self._sample.border_title = f"Sample at step {sample.step:,}"
             self._sample.redraw()
-        if kinds - {Step, Sample}:
+        if kinds - {Step, Sample, Snapshot}:
             self._notes.redraw()
         self._show_charts()
 
     def job_ended(self, error: str | None) -> None:
         super().job_ended(error)
+        if self.record.finished and self.record.finished.path:
+            self.follower.open(self.record.finished.path)
         self._chart.waiting = "this run has no loss to plot"
         self._notes.redraw()
         self._show_charts()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "explore":
-            return bool(self.record.finished and self.record.finished.path)
+            return self.follower.tab is not None
         return self.is_busy or action not in ("pause", "finish")
 
-    def action_explore(self) -> None:
-        assert self.record.finished
-        self.workbench.run_command("tui", self.record.finished.path)
+    async def action_explore(self) -> None:
+        assert self.follower.tab
+        await self.workbench.action_go(self.follower.tab)
 
     def action_pause(self) -> None:
         assert self.job
@@ -144,6 +153,20 @@ class TrainingPage(Page):
 
     def action_next_smoothing(self) -> None:
         self.smoothing = following(self.smoothing, list(_SMOOTHING))
+        self._show_charts()
+
+    def action_overlay(self) -> None:
+        pick_saved(self.app, "Overlay an earlier run, or take it off again", self._overlay)
+
+    def _overlay(self, name: str) -> None:
+        path = Path(name)
+        if others := [run for run in self.earlier if run.name == path.name]:
+            self.earlier.remove(others[0])
+        else:
+            try:
+                self.earlier.append(RunRecord.of_model(load_artefact(path), path))
+            except (NlpcliError, OSError) as error:
+                self.notify(explain(error), severity="error")
         self._show_charts()
 
     def _show_charts(self) -> None:

@@ -36,7 +36,7 @@ def figures(run: RunRecord, width: int, height: int, palette: Palette) -> list[L
         rows.append(("validation loss", Segment(f"{latest.loss:.3f}", palette.warm + palette.strong)))
         rows += [(name.replace("_", " "), Segment(f"{value:.4g}")) for name, value in latest.metrics.items()]
     if run.best:
-        rows.append((f"best, at step {run.best.step:,}", Segment(f"{run.best.loss:.3f}", palette.good)))
+        rows.append((f"best, at {short_count(run.best.seen)}", Segment(f"{run.best.loss:.3f}", palette.good)))
     for name, loss in run.started.baselines.items() if run.started else ():
         is_beaten = run.best is not None and run.best.loss < loss
         rows.append((f"{name}{' (beaten)' if is_beaten else ''}", Segment(f"{loss:.3f}", palette.muted)))
@@ -77,7 +77,7 @@ def _progress(run: RunRecord) -> tuple[float | None, list[str]]:
     if not (run.step and run.started):
         return (1 if run.finished else None), []
     step, unit = run.step, run.started.unit
-    facts = [f"step {step.step:,}", f"{short_count(step.seen)} {unit}"]
-    if step.speed:
-        facts.append(f"{short_count(step.speed)}/s")
+    facts = [f"{short_count(step.seen)} {unit}"]
+    if step.speed:  # a model file's history has neither
+        facts = [f"step {step.step:,}", *facts, f"{short_count(step.speed)}/s"]
     return (1, facts) if run.finished else (step.done, [*facts, f"{duration(step.seconds_left)} left"])

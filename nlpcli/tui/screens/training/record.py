@@ -3,11 +3,15 @@
 from array import array
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from nlpcli.core.arrays import Floats
+from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Event, Finished, Note, Progress, Sample, Started, Step, Validation
+from nlpcli.nn.history import History
 from nlpcli.render.plot import Chart, Curve
 
 LOSS, GRADIENT_NORM, LEARNING_RATE = "loss", "gradient norm", "learning rate"
@@ -40,6 +44,22 @@ class RunRecord:
         self.finished: Finished | None = None
         self.notes: deque[str] = deque(maxlen=_NOTES_KEPT)
         self._series: defaultdict[str, Series] = defaultdict(Series)
+
+    @classmethod
+    def of_model(cls, model: object, path: Path) -> Self:
+        """As much of a run as its model file keeps."""
+        history = getattr(model, "history", None)
+        if not isinstance(history, History) or not history.training:
+            raise NlpcliError(f"{path}: holds no loss history; choose a model that was trained step by step")
+        record = cls(path.name)
+        record.add(Started(path.name, "tokens" if getattr(model, "predicts_tokens", False) else "examples"))
+        for seen, loss in history.training:
+            record.add(Step(0, int(seen), loss, 1, 0, 0))
+        least = min((loss for _, loss in history.validation), default=None)
+        for seen, loss in history.validation:
+            record.add(Validation(0, int(seen), loss, loss == least))
+        record.add(Finished(f"the run that made {path}, from the history in that file"))
+        return record
 
     def add(self, event: Event) -> None:
         match event:

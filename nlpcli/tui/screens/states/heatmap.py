@@ -17,10 +17,11 @@ from nlpcli.tui.screens.states.view import View, token_label
 from nlpcli.tui.widgets.canvas import Canvas
 
 _GUTTER = 6
+_HEAD_LINES = 2
 _BARS = " ▁▂▃▄▅▆▇█"
 
 
-class Grid(Canvas):
+class Heatmap(Canvas):
     class Moved(Message):
         """The mouse has moved the cursor."""
 
@@ -31,10 +32,10 @@ class Grid(Canvas):
         self.rows_on_view = 1
         self._start = self._top = 0  # the first step and the first row on view
         self._edges: list[int] = []  # where each token's columns end
-        self._head_lines, self._rows_per_line = 0, 1.0
+        self._rows_per_line = 1.0
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
-        player, room = self.view.player, width - _GUTTER
+        player, room = self.view.player, width - _GUTTER - 1
         self._edges = []
         if player.cursor < player.tape.first or room < 1 or height < 3:
             message = [Segment(self.waiting[:width].center(width), palette.muted)]
@@ -44,10 +45,9 @@ class Grid(Canvas):
             return []
         widths = [cells for _, cells in labels]
         self._edges = list(accumulate(widths))
-        head = self._head(labels, palette)
-        self._head_lines = len(head)
-        blank = Segment(" " * (room - self._edges[-1]))
-        return [[*line, blank] for line in head + self._body(widths, height - len(head), palette)]
+        lines = self._head(labels, palette) + self._body(widths, height - _HEAD_LINES, palette)
+        blank = Segment(" " * (room + 1 - self._edges[-1]))
+        return [[*line, blank] for line in lines]
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Textual would restyle each of thousands of cells that already have their colours."""
@@ -55,7 +55,7 @@ class Grid(Canvas):
         strips = []
         for y in crop.line_range:
             line = lines[y] if y < len(lines) else [Segment(" " * width)]
-            if y < self._head_lines or len(line) < 3 or not self.palette.has_shades:
+            if y < _HEAD_LINES or len(line) < 3 or not self.palette.has_shades:
                 line = list(Segment.apply_style(line, ground))
             else:
                 first, last = Segment.apply_style([line[0], line[-1]], ground)
@@ -84,13 +84,18 @@ class Grid(Canvas):
         tokens = [Segment(label, style) for (label, _), style in zip(labels, styles, strict=True)]
         at = view.player.cursor - self._start
         tokens[at] = Segment(labels[at][0], palette.cursor)
-        lines = [[Segment("text".rjust(_GUTTER - 1) + " ", palette.muted), *tokens]]
-        if view.player.model.predicts_tokens:
-            shares = np.nan_to_num(view.player.tape.surprisal(*steps) / view.most_surprisal).clip(0, 1)
-            heights = np.ceil(shares * 8 - 0.25).astype(int).tolist()
-            bars = [(_BARS[h] * max(cells - 1, 1)).ljust(cells) for h, (_, cells) in zip(heights, labels, strict=True)]
-            lines.insert(0, [Segment("loss".rjust(_GUTTER - 1) + " " + "".join(bars), palette.muted)])
-        return lines
+        shares = np.nan_to_num(view.player.tape.surprisal(*steps) / view.most_surprisal).clip(0, 1)
+        heights = np.ceil(shares * 8 - 0.25).astype(int).tolist()
+        bars = [
+            (_BARS[h] * max(cells - 1, 1)).ljust(cells) for h, (_, cells) in zip(heights, labels, strict=True)
+        ]
+        name = "loss" if view.player.model.predicts_tokens else ""
+        above = [
+            Segment(f"{name:>{_GUTTER - 1}} {''.join(bars[:at])}", palette.muted),
+            Segment("▼".ljust(len(bars[at])), palette.warm),
+            Segment("".join(bars[at + 1 :]), palette.muted),
+        ]
+        return [above, [Segment(f"{'text':>{_GUTTER - 1}} ", palette.muted), *tokens]]
 
     def _body(self, widths: list[int], height: int, palette: Palette) -> list[Line]:
         view, order, per_line = self.view, self.view.order, rows_per_line(palette)
@@ -110,7 +115,7 @@ class Grid(Canvas):
         cells[cursor_line][self._edges[at] - widths[at] + (widths[at] - 1) // 2] = mark
         names = [int(units[y * per_line // repeats]) for y in range(len(cells))]
         gutter = [
-            Segment(f"{name:{_GUTTER - 1}} " if names[y - 1 : y] != [name] else " " * _GUTTER, palette.faint)
+            Segment(f"{name:{_GUTTER - 1}} " if names[y - 1 : y] != [name] else " " * _GUTTER, palette.muted)
             for y, name in enumerate(names)
         ]
         pointer = "▀▄"[half] if per_line > repeats else "▶"
@@ -124,8 +129,8 @@ class Grid(Canvas):
         if event.x >= _GUTTER:
             column = min(bisect_right(self._edges, event.x - _GUTTER), len(self._edges) - 1)
             player.move(self._start + column - player.cursor)
-        if event.y >= self._head_lines:
-            self.view.select_row(self._top + int((event.y - self._head_lines) * self._rows_per_line))
+        if event.y >= _HEAD_LINES:
+            self.view.select_row(self._top + int((event.y - _HEAD_LINES) * self._rows_per_line))
         self.post_message(self.Moved())
 
     def on_mouse_scroll_down(self) -> None:

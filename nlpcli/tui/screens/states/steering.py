@@ -1,0 +1,101 @@
+"""Holding one unit still while the model writes, beside what it writes when left alone."""
+
+import random
+from collections.abc import Iterator
+from itertools import islice
+from typing import ClassVar
+
+from rich.segment import Segment
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from nlpcli.core.notices import listening
+from nlpcli.render.lines import Line, wrapped
+from nlpcli.render.palette import Palette
+from nlpcli.tasks.language.generation import Sampling, generate
+from nlpcli.tasks.language.model import LanguageModel
+from nlpcli.tui.text import command_line, plain
+from nlpcli.tui.widgets.bars import KeyHints
+from nlpcli.tui.widgets.canvas import Canvas
+
+_VALUES = [-8, -4, -2, -1, -0.5, 0, 0.5, 1, 2, 4, 8]
+_LENGTH = 600
+_TOKENS_A_FRAME = 40
+
+
+class Steering(ModalScreen[None]):
+    """Both sides draw the same random numbers, so they differ only by the clamp."""
+
+    DEFAULT_CSS = """
+    Steering > Vertical { max-width: 150; max-height: 34; background: $background; }
+    Steering Canvas.panel { width: 1fr; height: 100%; }
+    Steering Static { padding: 0 1; max-height: 3; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right", "change(1)", "value", key_display="←→"),
+        Binding("left", "change(-1)", show=False),
+        Binding("space", "draw_again", "new seed"),
+        Binding("escape,c", "dismiss", "close"),
+        Binding("q", "app.quit", "quit"),
+    ]
+
+    def __init__(self, model: LanguageModel, name: str, prompt: str, layer: int, unit: int) -> None:
+        super().__init__()
+        self.model, self.model_name, self.prompt, self.place = model, name, prompt, (layer, unit)
+        self.value, self.seed = 1.0, 1
+        self.texts = ["", ""]  # free, and clamped
+        self._writers: list[Iterator[list[str]]] = []
+        self._free = Canvas(lambda *size: self._draw(0, *size), title="Left alone")
+        self._clamped = Canvas(lambda *size: self._draw(1, *size), title="Clamped")
+        self._command = Static(classes="muted")
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(Horizontal(self._free, self._clamped), self._command, KeyHints())
+
+    def on_mount(self) -> None:
+        self._clock = self.set_interval(0.1, self._write)
+        self._begin()
+
+    def action_change(self, by: int) -> None:
+        self.value = _VALUES[min(max(_VALUES.index(self.value) + by, 0), len(_VALUES) - 1)]
+        self._begin()
+
+    def action_draw_again(self) -> None:
+        self.seed = random.randrange(1000)
+        self._begin()
+
+    def _begin(self) -> None:
+        (layer, unit), sampling = self.place, Sampling(seed=self.seed)
+        with listening(lambda _: None):  # unknown tokens are marked on the screen behind
+            self._writers = [
+                generate(self.model, self.prompt, _LENGTH, sampling, clamps=clamps, compiled=False)
+                for clamps in (None, {self.place: self.value})
+            ]
+        self.texts = ["", ""]
+        self._clamped.border_title = f"Unit {unit} held at {self.value:+g}"
+        options = ["-n", str(_LENGTH), "--seed", str(self.seed), "--clamp", f"{layer}:{unit}={self.value:g}"]
+        self._command.update(
+            plain(f"$ {command_line('generate', self.model_name, *options, '--', self.prompt)}")
+        )
+        self._clock.resume()
+
+    def _write(self) -> None:
+        added = [[text for (text,) in islice(writer, _TOKENS_A_FRAME)] for writer in self._writers]
+        self.texts = [text + "".join(more) for text, more in zip(self.texts, added, strict=True)]
+        if not any(added):
+            self._clock.pause()
+        self._free.redraw()
+        self._clamped.redraw()
+
+    def _draw(self, side: int, width: int, height: int, palette: Palette) -> list[Line]:
+        style = palette.warm if side else palette.text
+        *whole, begun = wrapped(self.prompt, width)
+        first, *rest = wrapped(begun + self.texts[side], width)
+        return [
+            *([Segment(line, palette.muted)] for line in whole),
+            [Segment(first[: len(begun)], palette.muted), Segment(first[len(begun) :], style)],
+            *([Segment(line, style)] for line in rest),
+        ]

@@ -1,0 +1,51 @@
+"""Putting what a run makes in its own tab: a recurrent language model at once, and the rest when saved."""
+
+from typing import TYPE_CHECKING, Any
+
+from nlpcli.tui.page import Page
+
+if TYPE_CHECKING:
+    from nlpcli.tui.screens.states.page import StatesPage
+
+
+class Follower:
+    def __init__(self, training: Page) -> None:
+        self.tab: str | None = None  # where the model can be seen
+        self.states: StatesPage | None = None
+        self.always_wants_weights = False
+        self._training = training
+        self._wants_weights = True
+
+    def follow(self, snapshots: list[Any]) -> None:
+        """Snapshots cost the job a copy of its weights, so after the first they come only while on view."""
+        if snapshots and self.states:
+            self.states.take_weights(snapshots[-1])
+        elif snapshots and self._wants_weights:
+            self._begin(snapshots[-1])
+        if snapshots or self.states:
+            wants = self.always_wants_weights or (self.states is not None and self.states.is_on_view)
+            if wants != self._wants_weights and self._training.job:
+                self._training.job.ask(wants_snapshots=wants)
+            self._wants_weights = wants
+
+    def open(self, path: str) -> None:
+        self._training.workbench.run_command("tui", path, then=self._opened)
+
+    def _begin(self, model: Any) -> None:
+        from nlpcli.tui.screens.states.page import StatesPage, is_watchable
+        from nlpcli.tui.screens.states.player import Writing
+
+        if is_watchable(model) and model.predicts_tokens:
+            self.states, self.tab = StatesPage(model, "in training", Writing()), StatesPage.TAB
+            self.states.shell_command = self._training.shell_command
+            self._training.call_later(self._training.workbench.add, self.states)
+            self._training.refresh_bindings()
+
+    async def _opened(self, first: Page, *others: Page) -> None:
+        if self.states and self.states.is_attached and isinstance(first, type(self.states)):
+            self.states.model_name, self.states.shell_command = first.model_name, first.shell_command
+            self.states.take_weights(first.player.model, is_final=True)
+        elif first.TAB != self._training.TAB:
+            await self._training.workbench.offer(first, *others)
+            self.tab = first.TAB
+            self._training.refresh_bindings()
