@@ -1,5 +1,6 @@
 """How a command shows a screen. The app runs commands too, so each of its actions is a shell command."""
 
+import os
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -30,6 +31,12 @@ def watch(job: Job) -> None:
     from nlpcli.tui.screens.training.page import TrainingPage
 
     show(TrainingPage(job))
+
+
+def is_at_hand() -> bool:
+    """For a command that can do without the app: whether there is a terminal fit for it."""
+    is_fit = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_fit or _collected() is not None
 
 
 def feed(files: Sequence[str], encoding: str) -> TextFeed | None:

@@ -12,6 +12,7 @@ from textual.screen import Screen
 
 from nlpcli.core.errors import NlpcliError, explain
 from nlpcli.render.visible import visible
+from nlpcli.tui.guide import Guide
 from nlpcli.tui.jobs import JobProcess
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens import TABS
@@ -29,12 +30,14 @@ _SECONDS_FOR_ERRORS = 15
 class Workbench(App[object]):
     TITLE = "nlpcli"
     CSS_PATH = "app.tcss"
-    AUTO_FOCUS = "TextField, OptionList, .dialog"
+    AUTO_FOCUS = None
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-wide")]  # noqa: RUF012 (Textual's own declaration)
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        *[Binding(f"{number}", f"go('{name}')", show=False) for number, name in enumerate(TABS, 1)],
-        *[Binding(f"f{number}", f"go('{name}')", show=False) for number, name in enumerate(TABS, 1)],
+        *[Binding(f"{number}", f"visit('{name}')", show=False) for number, name in enumerate(TABS, 1)],
+        *[Binding(f"f{number}", f"visit('{name}')", show=False) for number, name in enumerate(TABS, 1)],
+        Binding("n", "hurry_guide", show=False, priority=True, tooltip="Go to the tour's next step"),
+        Binding("escape", "leave_guide", show=False, tooltip="Leave the tour"),
         Binding("question_mark", "help", "help", tooltip="Explain this screen and its keys"),
         Binding("t", "toggle_dark", "theme", show=False, tooltip="Switch between dark and light"),
         Binding("y", "copy_command", "copy", show=False, tooltip="Copy the shell command"),
@@ -49,6 +52,7 @@ class Workbench(App[object]):
         super().__init__()
         self.pages: dict[str, Page] = {}
         self.jobs: list[JobProcess] = []
+        self.guide: Guide | None = None
         self.was_interrupted = False
         self.tab = pages[0].TAB if pages else "home"
         self._first_pages, self._shell = pages, shell
@@ -77,6 +81,10 @@ class Workbench(App[object]):
         replaced, self.pages[tab] = self.pages.get(tab), page
         page.display = False
         await self._stage.mount(page)
+        if page.guide:
+            await self.action_leave_guide()
+            self.guide = page.guide
+            await self._stage.screen.mount(page.guide, after=self._tabs)
         if replaced:
             await replaced.remove()
         if replaced and tab == self.tab:
@@ -139,12 +147,34 @@ class Workbench(App[object]):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         for name, tab in TABS.items():
-            yield SystemCommand(f"Go to {tab.title}", tab.purpose, partial(self.action_go, name))
+            yield SystemCommand(f"Go to {tab.title}", tab.purpose, partial(self.action_visit, name))
         for bindings in self.keys_in_effect().values():
             for binding in bindings:
                 title = binding.tooltip or binding.description.capitalize()
                 press = partial(self.simulate_key, binding.key)
                 yield SystemCommand(title, f"key: {self.get_key_display(binding)}", press)
+
+    def share(self, page: Page) -> None:
+        """Show `page` under the one on view, until the next change of tab."""
+        page.display = True
+        self.page.add_class("-sharing")
+        page.add_class("-sharing")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self.guide is not None or not action.endswith("_guide")
+
+    def action_hurry_guide(self) -> None:
+        if self.guide:
+            self.guide.is_hurried = True
+
+    async def action_leave_guide(self) -> None:
+        if guide := self.guide:
+            self.guide = None
+            await guide.remove()
+
+    async def action_visit(self, tab: str) -> None:
+        await self.action_leave_guide()
+        await self.action_go(tab)
 
     async def action_go(self, tab: str) -> None:
         if tab not in self.pages:
@@ -152,6 +182,7 @@ class Workbench(App[object]):
         self.tab = tab
         for page in self.pages.values():
             page.display = page is self.page
+            page.remove_class("-sharing")
         self.page.take_focus()
         self.refresh_bars()
 

@@ -15,6 +15,7 @@ from nlpcli.tui.widgets.field import TextField
 
 
 class Help(ModalScreen[None]):
+    AUTO_FOCUS = "*"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,question_mark,enter", "dismiss"),
         Binding("q", "app.quit"),
@@ -41,6 +42,7 @@ class Question(ModalScreen[str | None]):
     With a `placeholder` there is a line to type in. `choices` maps each answer to its description.
     """
 
+    AUTO_FOCUS = "*"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", priority=True),
         Binding("down", "app.focus_next"),

@@ -1,23 +1,70 @@
 """Which screens a saved file opens on. Only the code for that kind of file is imported."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.container import load_stored, looks_like_ours
+from nlpcli.files.sources import require_file
 from nlpcli.tasks.artefacts import load_artefact
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.page import Page
+from nlpcli.vectors.space import CONTEXTS_PART
 
 
-def pages_for(path: Path, feed: TextFeed | None) -> list[Page]:
-    """The first is the one to show."""
-    model = load_artefact(path)
-    return _model_pages(model, path, feed)
+@dataclass(frozen=True)
+class Opening:
+    path: Path
+    feed: TextFeed | None = None
+    pattern: str | None = None
 
 
-def _model_pages(model: Any, path: Path, feed: TextFeed | None) -> list[Page]:
-    from nlpcli.tui.screens.states.page import StatesPage
+def pages_for(opening: Opening, kind: str | None = None) -> list[Page]:
+    """The first is the one to show. `kind` is for a file in another format, which cannot tell it."""
+    path = opening.path
+    require_file(path)
+    if kind is None and not looks_like_ours(path):
+        raise NlpcliError(
+            f"{path}: not a file that nlpcli made; a model comes before any text, "
+            "and other formats need --tokenizer or --vectors"
+        )
+    kind = kind or load_stored(path, leave_out=CONTEXTS_PART).kind
+    pages = list(_OPENERS.get(kind, _model)(opening))
+    if not pages:
+        raise NlpcliError(f"{path}: there is no screen for a {kind}; try nlpcli info")
+    return pages
+
+
+def _tokenizer(opening: Opening) -> Iterator[Page]:
+    from nlpcli.tokenizers.bpe import load_tokenizer
+    from nlpcli.tui.screens.merges import MergesPage
+
+    yield MergesPage(load_tokenizer(opening.path, opening.pattern), opening.path, opening.feed)
+
+
+def _vectors(opening: Opening) -> Iterator[Page]:
+    from nlpcli.tui.screens.vectors import VectorsPage
+
+    yield VectorsPage(opening.path)
+
+
+def _model(opening: Opening) -> Iterator[Page]:
+    yield from _insides(load_artefact(opening.path), opening.path, opening.feed)
+
+
+def _insides(model: Any, path: Path, feed: TextFeed | None) -> Iterator[Page]:
+    """What any network can have: its states, if it is recurrent, and the course of its training."""
+    from nlpcli.tui.screens.states.page import StatesPage, is_watchable
     from nlpcli.tui.screens.training.page import TrainingPage
     from nlpcli.tui.screens.training.record import RunRecord
 
-    pages: list[Page] = [StatesPage(model, str(path), feed)]
-    return [*pages, TrainingPage(record=RunRecord.of_model(model, path))]
+    if is_watchable(model):
+        yield StatesPage(model, str(path), feed)
+    with suppress(NlpcliError):
+        yield TrainingPage(record=RunRecord.of_model(model, path))
+
+
+_OPENERS: dict[str, Callable[[Opening], Iterator[Page]]] = {"tokenizer": _tokenizer, "vectors": _vectors}

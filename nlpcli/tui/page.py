@@ -6,8 +6,9 @@ from textual.widget import Widget
 
 from nlpcli.core.events import Control, Event, Job
 from nlpcli.render.palette import Palette
+from nlpcli.render.shell import command_line
+from nlpcli.tui.guide import Guide
 from nlpcli.tui.jobs import JobProcess
-from nlpcli.tui.text import command_line
 from nlpcli.tui.widgets.canvas import palette_of
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ class Page(Widget, can_focus=True):
     It is a widget rather than a Textual `Screen`, so that the tour can show two at once.
     """
 
+    DEFAULT_CSS = "Page { layout: vertical; }"
+
     TAB: ClassVar[str]  # its key in `screens.TABS`
     EXPLANATION: ClassVar[str] = ""  # how to read it, for the help
     FIRST_FOCUS: ClassVar[str | None] = None  # a selector; by default, the page itself
@@ -27,6 +30,8 @@ class Page(Widget, can_focus=True):
 
     shell_command = ""
     job: JobProcess | None = None
+    has_job_ended = False  # and all its events have been delivered
+    guide: Guide | None = None
 
     @property
     def workbench(self) -> "Workbench":
@@ -65,6 +70,7 @@ class Page(Widget, can_focus=True):
                 self.job_reported(events)
             if has_ended:
                 timer.stop()
+                self.has_job_ended = True
                 self.job_ended(process.error)
                 self.refresh_bindings()
 

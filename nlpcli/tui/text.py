@@ -1,9 +1,9 @@
 """Users' text in Textual's widgets, which would take a plain string for markup and let ESC through."""
 
-import shlex
-
+from rich.text import Text
 from textual.content import Content
 
+from nlpcli.render.lines import Line
 from nlpcli.render.visible import visible, visible_lines
 
 
@@ -12,16 +12,9 @@ def plain(text: str, style: str = "") -> Content:
     return Content.styled(visible(text), style) if style else Content(visible(text))
 
 
-def command_line(*arguments: object) -> str:
-    """An nlpcli command, quoted so that it can be shown on one line and pasted into a shell."""
-    return " ".join(["nlpcli", *(_quoted(str(argument)) for argument in arguments)])
-
-
-def _quoted(word: str) -> str:
-    if word.isprintable():
-        return shlex.quote(word)
-    escaped = word.encode("utf-8", "surrogateescape").decode("latin-1").encode("unicode_escape").decode()
-    return "$'" + escaped.replace("'", "\\'") + "'"
+def content_of(line: Line) -> Content:
+    """A line of a picture, for a border title."""
+    return Content.from_rich_text(Text.assemble(*[(text, style or "") for text, style, _ in line]))
 
 
 def plain_lines(text: str) -> Content:

@@ -35,10 +35,12 @@ def command(
     """
     from nlpcli.cli import fullscreen
 
+    options.at_most_one(tokenizer=tokenizer, vectors=vectors)
     if not (saved or tokenizer or vectors):
         fullscreen.show()
         return
-    from nlpcli.tui import opening
+    from nlpcli.tui.opening import Opening, pages_for
 
-    assert saved
-    fullscreen.show(*opening.pages_for(Path(saved), fullscreen.feed(files, encoding)))
+    kind = "tokenizer" if tokenizer else "vectors" if vectors else None
+    feed = fullscreen.feed([saved, *files] if kind and saved else files, encoding)
+    fullscreen.show(*pages_for(Opening(tokenizer or vectors or Path(str(saved)), feed, pattern), kind))

@@ -10,12 +10,12 @@ from textual.message import Message
 
 from nlpcli.render.lines import Line, fitted, width_of, wrapped
 from nlpcli.render.palette import Palette
+from nlpcli.render.shell import command_line
 from nlpcli.render.visible import visible
 from nlpcli.tui.dialogs import Question
 from nlpcli.tui.keys import following
 from nlpcli.tui.picker import pick_text
 from nlpcli.tui.screens.home.recipes import Recipe, Setting
-from nlpcli.tui.text import command_line
 from nlpcli.tui.widgets.canvas import Canvas
 
 _SOURCE, _OUTPUT, _START = "Learn from", "Save as", "Start"

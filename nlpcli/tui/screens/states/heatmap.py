@@ -16,7 +16,7 @@ from nlpcli.render.palette import Palette, levels
 from nlpcli.tui.screens.states.view import View, token_label
 from nlpcli.tui.widgets.canvas import Canvas
 
-_GUTTER = 6
+_GUTTER = 5
 _HEAD_LINES = 2
 _BARS = " ▁▂▃▄▅▆▇█"
 
@@ -35,7 +35,7 @@ class Heatmap(Canvas):
         self._rows_per_line = 1.0
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
-        player, room = self.view.player, width - _GUTTER - 1
+        player, room = self.view.player, width - _GUTTER
         self._edges = []
         if player.cursor < player.tape.first or room < 1 or height < 3:
             message = [Segment(self.waiting[:width].center(width), palette.muted)]
@@ -46,7 +46,7 @@ class Heatmap(Canvas):
         widths = [cells for _, cells in labels]
         self._edges = list(accumulate(widths))
         lines = self._head(labels, palette) + self._body(widths, height - _HEAD_LINES, palette)
-        blank = Segment(" " * (room + 1 - self._edges[-1]))
+        blank = Segment(" " * (room - self._edges[-1]))
         return [[*line, blank] for line in lines]
 
     def render_lines(self, crop: Region) -> list[Strip]:

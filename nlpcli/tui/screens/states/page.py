@@ -44,7 +44,7 @@ class StatesPage(Playback):
         Binding("plus,equals_sign", "pace(1)", "pace", key_display="+-", tooltip="Play faster or slower"),
         Binding("minus", "pace(-1)", show=False),
         Binding("r", "read", "read", tooltip="Read a file or a corpus"),
-        Binding("z", "zoom", "zoom", tooltip="Give the heatmap the whole screen, or take it back"),
+        Binding("z", "zoom", "zoom", tooltip="Enlarge the heatmap, then the text, then neither"),
     ]
 
     def __init__(
@@ -70,6 +70,14 @@ class StatesPage(Playback):
             self.player.change_model(model, self.player.tape.capacity if is_final else _STEPS_READ_AGAIN)
             self.redraw()
 
+    def read(self, feed: TextFeed) -> None:
+        self.player.feed(feed)
+        self.play()
+
+    def write(self, prompt: str = "", length: int | None = None) -> None:
+        self.player.write(Writing(prompt, length))
+        self.play()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._field.has_focus:
             return False
@@ -84,19 +92,16 @@ class StatesPage(Playback):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self.player.type(event.value + "\n")
-        self._clear_field()
-
-    def on_input_blurred(self) -> None:
-        self.player.end_typing()
-        self._clear_field()
-
-    def on_descendant_focus(self) -> None:
-        self.action_catch_up()
-
-    def _clear_field(self) -> None:
         with self._field.prevent(Input.Changed):
             self._field.clear()
         self.redraw()
+
+    def on_input_blurred(self) -> None:
+        self.redraw()
+
+    def on_descendant_focus(self) -> None:
+        if self._field.has_focus:
+            self.action_catch_up()
 
     def action_type(self) -> None:
         self._field.focus()
@@ -104,18 +109,18 @@ class StatesPage(Playback):
     def action_write(self) -> None:
         if self.player.is_writing and self.is_playing:
             self.player.stop_writing()
+            self.play(False)
         else:
-            self.player.write(Writing())
+            self.write()
             self.show_command("generate", self.model_name, "--tui")
-        self.play(self.player.is_writing)
 
     def action_read(self) -> None:
         def read(name: str) -> None:
             try:
-                self.player.feed(TextFeed([find_source(name)]))
+                self.read(TextFeed([find_source(name)]))
+                self.show_command("tui", self.model_name, name)
             except (NlpcliError, OSError) as error:
                 self.notify(str(error), severity="error")
-            self.play()
 
         pick_text(self.app, read)
 
@@ -139,4 +144,4 @@ class StatesPage(Playback):
         self.redraw()
 
     def action_zoom(self) -> None:
-        self.toggle_class("-zoomed")
+        self.zoom(following(self.zoomed, ["", "heatmap", "text"]))

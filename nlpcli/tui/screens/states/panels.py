@@ -1,10 +1,9 @@
-"""The states screen's top line, its legend, and the model's guesses."""
+"""The states screen's top line and the model's guesses."""
 
 import numpy as np
 from rich.segment import Segment
 
 from nlpcli.nn.losses import softmax
-from nlpcli.render.heatmap import heatmap_legend
 from nlpcli.render.lines import Line, as_many_as_fit, bar, fitted, spread, width_of
 from nlpcli.render.palette import Palette
 from nlpcli.render.visible import visible, visible_token
@@ -29,18 +28,6 @@ def top_line(view: View, name: str, activity: str, width: int, palette: Palette)
         if width_of(left) <= room:
             return spread(left, right, width)
     return fitted(left + right, width)
-
-
-def legend(view: View, width: int, palette: Palette) -> Line:
-    scale = view.scale
-    items = [heatmap_legend(palette, scale.low, scale.high, scale.signed)]
-    if view.by_surprisal:
-        items.append(palette.shade_legend("surprisal 0", f"{view.most_surprisal:.1f} nats", signed=False))
-    order = f"{len(view.order)} units by {visible(view.sorted_by)}"
-    if view.scores is not None:
-        order += f"; unit {view.unit}: {view.scores[view.unit]:.3g}"
-    line = as_many_as_fit(items, width, gap=4)
-    return spread([Segment(order, palette.muted)], [Segment(" "), *line], width)
 
 
 def guesses(view: View, width: int, height: int, palette: Palette) -> list[Line]:

@@ -1,5 +1,7 @@
 """The text so far, laid out as text, with a colour behind each token."""
 
+from itertools import accumulate
+
 from rich.segment import Segment
 from textual import events
 
@@ -11,12 +13,14 @@ from nlpcli.tui.widgets.canvas import Canvas
 
 _ANCHOR = 256  # the layout starts at a multiple of this, so that a long line does not reflow at each step
 
+Row = list[tuple[int, str, int]]  # each token's step, label and width
+
 
 class Passage(Canvas):
     def __init__(self, view: View) -> None:
         super().__init__(id="passage", title="Text")
         self.view = view
-        self._rows: list[list[tuple[int, str, int]]] = []  # on view: each token's step, label and right edge
+        self._rows: list[Row] = []
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
         player = self.view.player
@@ -29,32 +33,37 @@ class Passage(Canvas):
         styles[player.cursor - start] = palette.cursor
         return [[Segment(label, styles[step - start]) for step, label, _ in row] for row in self._rows]
 
-    def _lay_out(self, width: int, height: int) -> list[list[tuple[int, str, int]]]:
+    def _lay_out(self, width: int, height: int) -> list[Row]:
         player, tape = self.view.player, self.view.player.tape
         start = max((player.cursor - width * height) // _ANCHOR * _ANCHOR, tape.first)
         tokens = tape.tokens(start, min(player.shown, player.cursor + width * height))
         line_ends = [at for at, token in enumerate(tokens[: player.cursor - start]) if token.endswith("\n")]
         skipped = line_ends[-height] + 1 if len(line_ends) >= height else 0
         gap = " " if player.model.tokenizer.unit == "word" else ""
-        rows: list[list[tuple[int, str, int]]] = [[]]
-        edge = cursor_row = 0
+        rows: list[Row] = [[]]
+        edge = 0
         for step, token in enumerate(tokens[skipped:], start + skipped):
             label, cells = token_label(token)
             if edge and edge + cells > width:
-                rows.append([])
-                edge = 0
-            edge += cells + len(gap)
-            rows[-1].append((step, label + gap, edge))
-            if step == player.cursor:
-                cursor_row = len(rows) - 1
-            if token.endswith("\n"):
-                edge = width
+                rows.append(_take_last_word(rows[-1]) if edge == width and label != " " else [])
+                edge = sum(cells for *_, cells in rows[-1])
+            rows[-1].append((step, label + gap, cells + len(gap)))
+            edge = width + 1 if token.endswith("\n") else edge + cells + len(gap)
+        cursor_row = sum(row[-1][0] < player.cursor for row in rows)
         top = max(min(cursor_row - height // 2, len(rows) - height), 0)
         return rows[top : top + height]
 
     def on_click(self, event: events.Click) -> None:
         x, y = event.offset - self.gutter.top_left
         if 0 <= y < len(self._rows):
-            step = next((step for step, _, edge in self._rows[y] if x < edge), self._rows[y][-1][0])
+            row = self._rows[y]
+            step = row[0][0] + sum(edge <= x for edge in accumulate(cells for *_, cells in row[:-1]))
             self.view.player.move(step - self.view.player.cursor)
             self.post_message(Heatmap.Moved())
+
+
+def _take_last_word(row: Row) -> Row:
+    """Remove the letters after the row's last space, so that their word can move down whole."""
+    start = next((at for at in range(len(row), len(row) // 2, -1) if row[at - 1][1].endswith(" ")), len(row))
+    word, row[start:] = row[start:], []
+    return word

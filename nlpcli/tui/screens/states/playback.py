@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Grid, Vertical
 from textual.timer import Timer
 
+from nlpcli.render.heatmap import heatmap_legend
 from nlpcli.render.visible import visible_token
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens.states import panels
@@ -16,7 +17,7 @@ from nlpcli.tui.screens.states.heatmap import Heatmap
 from nlpcli.tui.screens.states.passage import Passage
 from nlpcli.tui.screens.states.view import View
 from nlpcli.tui.terminal import is_backed_up
-from nlpcli.tui.text import plain
+from nlpcli.tui.text import content_of, plain
 from nlpcli.tui.widgets.canvas import Canvas
 from nlpcli.tui.widgets.field import TextField
 
@@ -30,20 +31,24 @@ class Playback(Page):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     Playback {
-        #top-line, #legend { height: 1; padding: 0 1; }
-        #panels { height: 1fr; grid-size: 3 2; grid-columns: 44 1fr 30; grid-rows: 1fr 11; }
-        #picture { column-span: 3; border: round $border-blurred; }
-        Heatmap { height: 1fr; }
-        #equations, #passage, #guesses { height: 100%; }
-        #typing { padding: 0 1; }
+        #top-line, #typing { height: 1; padding: 0 1; }
+        #panels { height: 1fr; grid-size: 3 2; grid-columns: 45 1fr 28; grid-rows: 1fr 11; }
+        #picture { column-span: 3; }
+        #picture, Heatmap, #equations, #passage, #guesses { height: 100%; }
     }
     .-narrow Playback, .-short Playback {
         #panels { grid-size: 2 2; grid-columns: 1fr 39; grid-rows: 2fr 1fr; }
         #picture { column-span: 1; }
     }
+    Screen Playback.-text {
+        #panels { grid-size: 2 2; grid-columns: 1fr 24; grid-rows: 1fr 1fr; }
+        #picture { column-span: 2; }
+        #equations { display: none; }
+    }
     Playback.-without-guesses #guesses { display: none; }
     Playback.-without-guesses #passage { column-span: 2; }
-    Screen Playback.-zoomed {
+    Playback.-sharing #top-line, Playback.-sharing #typing { display: none; }
+    Screen Playback.-heatmap, Screen Playback.-sharing {
         #panels { layout: vertical; }
         #equations, #passage, #guesses { display: none; }
     }
@@ -71,6 +76,7 @@ class Playback(Page):
         self.view, self.player, self.model_name = view, view.player, name
         self.pace = 20
         self.is_playing = False
+        self.zoomed = ""
         self._clock: Timer | None = None
         self._ticked_at = self._owed = 0.0
         self._is_starved = False
@@ -79,7 +85,7 @@ class Playback(Page):
             lambda w, h, palette: [panels.top_line(view, self.model_name, self.activity, w, palette)],
             id="top-line",
         )
-        self._legend = Canvas(lambda w, h, palette: [panels.legend(view, w, palette)], id="legend")
+        self._picture = Vertical(self._heatmap, id="picture", classes="panel")
         self._equations = Canvas(lambda *size: equations(view, *size), id="equations", title="Unit")
         self._guesses = Canvas(lambda *size: panels.guesses(view, *size), id="guesses", title="Next token")
         self.set_class(not self.player.model.predicts_tokens, "-without-guesses")
@@ -102,9 +108,18 @@ class Playback(Page):
     def compose(self) -> ComposeResult:
         yield self._top_line
         with Grid(id="panels"):
-            yield Vertical(self._heatmap, self._legend, id="picture")
+            yield self._picture
             yield from (self._equations, self._passage, self._guesses)
         yield self._field
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
+
+    def zoom(self, part: str) -> None:
+        """Give the "heatmap" or the "text" most of the screen, or with "" show every panel."""
+        self.zoomed = part
+        for each in ("heatmap", "text"):
+            self.set_class(each == part, f"-{each}")
 
     def on_show(self) -> None:
         self.play(self.is_playing)
@@ -136,9 +151,16 @@ class Playback(Page):
             (token,) = player.tape.tokens(player.cursor, player.cursor + 1)
             self._equations.border_title = plain(f"Unit {view.unit} reads {visible_token(token)}")
         if everything:
-            self._legend.redraw()
-            colouring = "surprisal" if view.by_surprisal else f"{view.signal} of unit {view.unit}"
-            self._passage.border_title = f"Text, coloured by {colouring}"
+            self._show_titles()
+
+    def _show_titles(self) -> None:
+        view, palette = self.view, self.palette
+        score = "" if view.scores is None else f"; unit {view.unit}: {view.scores[view.unit]:.3g}"
+        self._picture.border_title = plain(f"{len(view.order)} units by {view.sorted_by}{score}")
+        self._picture.border_subtitle = content_of(heatmap_legend(palette, *view.scale[:3]))
+        surprisal = palette.shade_legend("0", f"{view.most_surprisal:.1f} nats", signed=False)
+        self._passage.border_title = f"Text, by {'surprisal' if view.by_surprisal else f'unit {view.unit}'}"
+        self._passage.border_subtitle = content_of(surprisal) if view.by_surprisal else ""
 
     def _tick(self) -> None:
         now = time.monotonic()

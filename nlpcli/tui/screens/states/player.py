@@ -74,7 +74,7 @@ class Player:
 
     def feed(self, feed: TextFeed) -> None:
         """Read this from now on."""
-        self._branch(self.shown)
+        self._start_line()
         self._unread, self.intake = [], Intake(feed, by_line=not self.model.predicts_tokens)
 
     def write(self, writing: Writing) -> None:
@@ -88,8 +88,8 @@ class Player:
     def type(self, line: str) -> None:
         """The line being typed, which replaces its earlier form. A line end completes it."""
         if self._typed_from is None or self._typed_from < self.tape.first:
-            self._branch(self.shown)
-            self._typed_from = self.shown
+            self._start_line()
+            self._typed_from = self.tape.end
         start, tokens = self._typed_from, self._tokenized(normalized(line))[-_LONGEST_LINE:]
         typed_before = self._held(start, self.tape.end) if self.model.predicts_tokens else []
         kept = len(list(takewhile(bool, map(operator.eq, typed_before, tokens))))
@@ -98,9 +98,6 @@ class Player:
         self.move(self.tape.end - 1 - self.cursor)
         if line.endswith("\n"):
             self._typed_from = None
-
-    def end_typing(self) -> None:
-        self._typed_from = None
 
     def change_model(self, model: Traceable, steps: int) -> None:
         """Take newer weights, and read the latest `steps` again with them. Older ones are forgotten."""
@@ -122,6 +119,8 @@ class Player:
         while not self._unread and self.intake and (piece := self.intake.next_piece()):
             self._unread = self._tokenized(piece)
         count = _READ_AHEAD if self.model.predicts_tokens else _LONGEST_LINE
+        if self._unread:
+            self._typed_from = None
         self._read(self._unread[:count])
         del self._unread[:count]
         return self.tape.end > end
@@ -153,6 +152,15 @@ class Player:
             ids: Ints = np.array([token_id for token_id, _ in tokens])
             state = self.tracer.state
             self.tape.append(self.tracer.read_ids(ids, [token for _, token in tokens]), state)
+
+    def _start_line(self) -> None:
+        self._branch(self.shown)
+        if (
+            self.model.predicts_tokens
+            and not self.text(self.shown - 1, self.shown).endswith("\n")
+            and self.shown
+        ):
+            self._read(self._tokenized("\n"))
 
     def _branch(self, step: int) -> None:
         """Go another way from `step`. What was read ahead waits for its turn again."""

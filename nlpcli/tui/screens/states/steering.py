@@ -15,9 +15,10 @@ from textual.widgets import Static
 from nlpcli.core.notices import listening
 from nlpcli.render.lines import Line, wrapped
 from nlpcli.render.palette import Palette
+from nlpcli.render.shell import command_line
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
-from nlpcli.tui.text import command_line, plain
+from nlpcli.tui.text import plain
 from nlpcli.tui.widgets.bars import KeyHints
 from nlpcli.tui.widgets.canvas import Canvas
 

@@ -46,6 +46,13 @@ class TrainingPage(Page):
         #side { display: none; }
         #brief { display: block; }
     }
+    .-short TrainingPage.-sharing { #words, #brief { display: none; } }
+    .-tall TrainingPage.-sharing { layout: grid; grid-size: 2 3; grid-rows: 2 1 1fr; grid-columns: 3fr 2fr; }
+    .-tall TrainingPage.-sharing {
+        #headline, #brief { column-span: 2; }
+        #charts, #words { height: 100%; max-height: 100%; }
+        #notes { display: none; }
+    }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "explore", "look inside", tooltip="Go to the screen of what is being trained"),

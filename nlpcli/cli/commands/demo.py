@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from nlpcli.cli import options
+
+
+@click.command(
+    "demo",
+    epilog=options.examples("nlpcli demo", "nlpcli demo -o demo.safetensors", "nlpcli demo --time 5 | less"),
+)
+@click.option("-o", "--output", "path", metavar="MODEL", type=options.PATH, help="Keep the model.")
+@click.option(
+    "--time",
+    "seconds",
+    metavar="SECONDS",
+    type=options.POSITIVE,
+    default=25,
+    show_default=True,
+    help="How long it trains.",
+)
+@options.seed()
+@options.threads
+@options.quiet
+def command(path: Path | None, seconds: float, seed: int, threads: int | None) -> None:
+    """Take a one-minute tour; it needs no file and no network.
+
+    A tokenizer forms, an LSTM learns from the Python manual, and you look inside it as it reads and
+    writes. Without a terminal, the same story is printed as plain text.
+    """
+    from nlpcli.files.sources import find_source
+    from nlpcli.tui.story import CORPUS, Story
+
+    story = Story(find_source(CORPUS), seconds, path, seed, threads)
+    story.model_request.check()
+    from nlpcli.cli import fullscreen
+
+    if fullscreen.is_at_hand():
+        from nlpcli.tui.tour import first_page
+
+        fullscreen.show(first_page(story))
+    else:
+        from nlpcli.cli.plain_tour import tell
+
+        tell(story)

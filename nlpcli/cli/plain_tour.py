@@ -1,0 +1,96 @@
+"""The tour as plain text, for a pipe or a log."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from rich.segment import Segment
+
+from nlpcli.cli import output
+from nlpcli.cli.progress import describe_validation
+from nlpcli.core.events import Control, Finished, Note, Sample, Snapshot, Validation
+from nlpcli.render.heatmap import heatmap, heatmap_legend
+from nlpcli.render.lines import Line, plain_text, wrapped
+from nlpcli.render.palette import Palette
+from nlpcli.render.shell import command_line
+from nlpcli.render.visible import visible
+from nlpcli.tasks.language.generation import Sampling, generate
+from nlpcli.tasks.language.model import LanguageModel
+from nlpcli.tasks.language.training import train_language_model
+from nlpcli.tasks.tracing import Tracer
+from nlpcli.tokenizers.bpe import BytePairTokenizer
+from nlpcli.tokenizers.bpe.tracing import Trace, merge_rows, words_of
+from nlpcli.tokenizers.bpe.training import train
+from nlpcli.tui import story
+from nlpcli.tui.screens.training.record import LOSS, RunRecord
+from nlpcli.tui.story import Caption, Story
+
+_WIDTH = 76
+_COLUMNS = 68  # of a heatmap
+_PLAIN = Palette(depth=None)
+
+
+def tell(plot: Story) -> None:
+    _merges(plot)
+    model = _training(plot)
+    _states(plot, model)
+    _heading(story.WRITING, "generate", plot.model_name, story.PROMPT, "--seed", plot.seed)
+    written = "".join(text for (text,) in generate(model, story.PROMPT, sampling=Sampling(seed=plot.seed)))
+    _write(wrapped(story.PROMPT + written, _WIDTH))
+    output.write_text("In a terminal, nlpcli demo shows all this live.\n")
+
+
+def _merges(plot: Story) -> None:
+    _heading(story.TOKENS, *plot.tokenizer_command)
+    (tokenizer,) = [
+        each.model for each in train(plot.tokenizer_request, Control()) if isinstance(each, Snapshot)
+    ]
+    assert isinstance(tokenizer, BytePairTokenizer)
+    rows = merge_rows(tokenizer)[:8]
+    _write(f"merge {rank}: {left} + {right}, seen {count:,} times" for rank, left, right, _, count in rows)
+    trace = Trace(tokenizer, words_of(tokenizer, story.SENTENCE))
+    _write(f"after {rank:3}: {' '.join(trace.tokens(rank))}" for rank in (20, 100, story.MERGES))
+
+
+def _training(plot: Story) -> LanguageModel:
+    _heading(story.LEARNING, *plot.model_command)
+    record = RunRecord()
+    for event in train_language_model(plot.model_request, Control(wants_samples=True, wants_snapshots=True)):
+        record.add(event)
+        match event:
+            case Note(text) | Finished(text):
+                _write(wrapped(text, _WIDTH), end="")
+            case Validation():
+                _write([describe_validation(event)], end="")
+            case Sample(text=text):
+                _write([f"    it writes: {visible(' '.join(text.split()))[: _WIDTH - 16]}"], end="")
+            case Snapshot(LanguageModel() as latest):
+                model = latest
+    _write_picture([[], *record.chart(LOSS, 0.015, False, ()).draw(_WIDTH, 16, _PLAIN)])
+    return model
+
+
+def _states(plot: Story, model: LanguageModel) -> None:
+    _heading(story.STATES, "inspect", plot.model_name)
+    trace = Tracer(model).read(story.PASSAGE[:_COLUMNS])
+    assert trace
+    hidden = trace.signals[0]["hidden"]
+    units = np.argsort(np.abs(np.diff(hidden, axis=0)).mean(axis=0) / (hidden.std(axis=0) + 0.1))[:10]
+    rows = zip(units, heatmap(hidden[:, units].T, _PLAIN), strict=True)
+    lines = [[Segment(f"unit {unit:3}"[5:] + " "), *row] for unit, row in rows]
+    _write_picture(
+        [[Segment("    " + "".join(trace.tokens))], *lines, heatmap_legend(_PLAIN, "    −1", "+1")]
+    )
+
+
+def _heading(caption: Caption, *command: object) -> None:
+    text = "\n".join(wrapped(caption.text, _WIDTH + 2))
+    output.write_text(f"{caption.title}\n{'=' * len(caption.title)}\n{text}\n\n")
+    _write([f"$ {command_line(*command)}"], end="")
+
+
+def _write(lines: Iterable[str], end: str = "\n") -> None:
+    output.write_text("".join(f"  {line}".rstrip() + "\n" for line in lines) + end)
+
+
+def _write_picture(lines: Iterable[Line]) -> None:
+    _write(plain_text(lines).split("\n")[:-1])

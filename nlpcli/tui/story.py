@@ -1,0 +1,79 @@
+"""What the tour does and says, whether it is told full screen or as plain text."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from nlpcli.files.sources import Source
+from nlpcli.render.shell import command_line
+from nlpcli.tasks.checkpoints import Destination
+from nlpcli.tasks.request import Choices, Request
+from nlpcli.tokenizers.bpe.training import Request as TokenizerRequest
+
+CORPUS = "corpus:python-docs"
+MERGES = 600
+SENTENCE = "The function returns the value of the expression"
+PASSAGE = (
+    'The "while" statement repeats a block as long as an expression is true. A "break" statement ends the '
+    'loop, and "continue" goes back to the test. If the object has no "__len__()" method, a "TypeError" is '
+    'raised; otherwise "len(x)" returns the number of items in the sequence.\n'
+)
+PROMPT = "The value of the "
+
+
+class Caption(NamedTuple):
+    title: str
+    text: str
+
+
+TOKENS = Caption(
+    "Text becomes tokens",
+    "Byte-pair encoding starts from single bytes and keeps merging the commonest pair. Watch words form.",
+)
+LEARNING = Caption(
+    "A network learns",
+    "An LSTM reads the Python manual and guesses each next character. Its loss falls as its guesses improve.",
+)
+STATES = Caption(
+    "Inside it",
+    "Each column is a character, and each row one unit of the network just after reading it.",
+)
+QUOTES = Caption(
+    "A unit with a job",
+    "Nobody told it about quotation marks, but this unit follows them best. The text is coloured by it.",
+)
+WRITING = Caption(
+    "It writes",
+    "It draws a character from its own guesses, reads that, and guesses again.",
+)
+
+
+@dataclass(frozen=True)
+class Story:
+    source: Source
+    seconds: float  # of training; the other steps take their pace from it
+    output: Path | None = None
+    seed: int = 0
+    threads: int | None = None
+
+    @property
+    def model_name(self) -> str:
+        return str(self.output or "demo.safetensors")
+
+    @property
+    def tokenizer_request(self) -> TokenizerRequest:
+        return TokenizerRequest([self.source], merges=MERGES, threads=self.threads)
+
+    @property
+    def tokenizer_command(self) -> list[object]:
+        return ["bpe", "train", CORPUS, "--merges", MERGES]
+
+    @property
+    def model_request(self) -> Request:
+        destination = Destination(self.output, command=command_line("train", CORPUS, "-o", self.output))
+        choices = Choices(time=self.seconds, seed=self.seed)
+        return Request([self.source], choices=choices, destination=destination, threads=self.threads)
+
+    @property
+    def model_command(self) -> list[object]:
+        return ["train", CORPUS, "-o", self.model_name, "--time", f"{self.seconds:g}"]

@@ -1,0 +1,127 @@
+"""The guided tour: a caption over the ordinary screens, which it works as a user would."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+
+from nlpcli.files.sources import text_source
+from nlpcli.render.lines import Line, spread, wrapped
+from nlpcli.render.palette import Palette
+from nlpcli.tui import story
+from nlpcli.tui.feed import TextFeed
+from nlpcli.tui.guide import Guide
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens.merges import MergesPage
+from nlpcli.tui.screens.training.page import TrainingPage
+from nlpcli.tui.story import Caption, Story
+
+if TYPE_CHECKING:
+    from nlpcli.tui.screens.states.page import StatesPage
+
+_STEPS = [story.TOKENS, story.LEARNING, story.STATES, story.QUOTES, story.WRITING]
+_OVER = Caption(
+    "Your turn",
+    "Press i to type, / to find units and c to clamp one. 1 goes home, to train on your own text; ? helps.",
+)
+
+
+def first_page(plot: Story) -> Page:
+    """The merge screen, which brings the tour with it."""
+    page = MergesPage.training(plot.tokenizer_request, story.SENTENCE)
+    page.show_command(*plot.tokenizer_command, "--tui")
+    page.guide = Tour(plot, page)
+    return page
+
+
+class Tour(Guide):
+    def __init__(self, plot: Story, merges: MergesPage) -> None:
+        super().__init__()
+        self.story, self.caption = plot, story.TOKENS
+        self._merges = merges
+        self._beat = min(plot.seconds / 25, 1)  # a second, unless the tour is a short one
+
+    def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
+        place = _STEPS.index(self.caption) if self.caption in _STEPS else len(_STEPS)
+        title = [
+            *(Segment("● ", palette.warm if at <= place else palette.faint) for at in range(len(_STEPS))),
+            Segment(f" {self.caption.title}", palette.warm + palette.strong),
+        ]
+        keys = [Segment("esc closes this" if self.caption is _OVER else "n next · esc leave", palette.muted)]
+        return [spread(title, keys, width), *([Segment(line)] for line in wrapped(self.caption.text, width))]
+
+    async def lead(self) -> None:
+        await self._show_merges()
+        if states := await self._show_training():
+            await self._show_states(states)
+            self._say(_OVER)
+            await self._pause(None)
+
+    async def _show_merges(self) -> None:
+        page = self._merges
+        await self._until(
+            lambda: page.job is not None and not page.is_busy and (page.state or page.job.error)
+        )
+        ranks = [0, *page.state.sentence_trace.ranks] if page.state else []
+        for rank in ranks:
+            page.table.go(rank)
+            await self._pause(9 / len(ranks))
+        await self._pause(1)
+
+    async def _show_training(self) -> "StatesPage | None":
+        from nlpcli.tasks.language.training import train_language_model
+
+        self._say(story.LEARNING)
+        page = TrainingPage(partial(train_language_model, self.story.model_request))
+        page.show_command(*self.story.model_command, "--tui")
+        page.follower.always_wants_weights = True
+        await self.workbench.show(page)
+        if not page.is_attached:  # another run has the screen
+            return None
+        await self._until(
+            lambda: (page.follower.states and page.follower.states.is_mounted) or page.has_job_ended
+        )
+        if (states := page.follower.states) is None or not page.job:
+            return None
+        states.model_name = self.story.model_name
+        self.workbench.share(states)
+        await self._until(lambda: page.has_job_ended or self.is_hurried)
+        page.action_finish()
+        await self._until(lambda: page.has_job_ended)
+        return None if page.error else states
+
+    async def _show_states(self, page: "StatesPage") -> None:
+        self._say(story.STATES)
+        await self.workbench.action_go(page.TAB)
+        page.show_command("inspect", self.story.model_name, "--tui")
+        page.pace = 50
+        page.read(TextFeed([text_source(story.PASSAGE * 4, "a passage")]))
+        await self._pause(7)
+
+        self._say(story.QUOTES)
+        page.zoom("text")
+        await self._pause(8)
+
+        self._say(story.WRITING)
+        page.show_command("generate", self.story.model_name, story.PROMPT, "--tui")
+        page.view.by_surprisal = True
+        page.write(f"\n\n{story.PROMPT}", 400)
+        await self._pause(9)
+        page.zoom("")
+
+    def _say(self, caption: Caption) -> None:
+        self.caption, self.is_hurried = caption, False
+        self.redraw()
+
+    async def _pause(self, beats: float | None) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(beats and beats * self._beat):
+                await self._until(lambda: self.is_hurried)
+
+    @staticmethod
+    async def _until(condition: Callable[[], object]) -> None:
+        while not condition():
+            await asyncio.sleep(0.1)
