@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
+from nlpcli.cli import table_options
 from nlpcli.cli.options import COUNT, POSITIVE, Number
+from nlpcli.tasks.classify.settings import FAMILIES, POOLINGS
 
 _SIZE = click.IntRange(1, 10**9)
 
@@ -18,8 +20,14 @@ def _flag(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, default=None, help=text)
 
 
-_CHOICES = [
-    _option("--model", str, "KIND", "lstm (the default), gru or rnn."),
+_CHOICES: list[Callable[[Any], Any]] = [
+    _option(
+        "--model",
+        str,
+        "KIND",
+        "For lm: lstm (the default), gru or rnn. For classify: logreg (the default), nb, dan, cnn, rnn, "
+        "lstm or gru.",
+    ),
     _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
     _option("--epochs", Number(0, 10**9, min_open=True), "N", "Passes over the data."),
     _option("--steps", COUNT, "N", "Updates, instead of --epochs."),
@@ -34,7 +42,7 @@ _CHOICES = [
     _option("--dropout", Number(0, 1, max_open=True), "P", "Share of values zeroed in training."),
     _option("--vectors", click.Path(readable=False), "VEC", "Start the word embeddings from these."),
     _flag("--freeze", "Leave the --vectors as they are."),
-    _flag("--lower", "Fold case."),
+    _flag("--lower/--no-lower", "Whether to fold case. Classifiers do by default."),
     _option("--min-count", COUNT, "N", "Rarer tokens become <UNK>."),
     _option("--vocab-size", click.IntRange(3, 10**9), "N", "Keep at most this many tokens."),
     _option("--pattern", str, "REGEX", "The split pattern of a .tiktoken tokenizer."),
@@ -45,7 +53,25 @@ _CHOICES = [
     _option("--schedule", click.Choice(["linear", "cosine", "constant"]), None, "How the rate falls."),
     _option("--weight-decay", Number(0), "RATE", "Pull of the weights toward zero."),
     _option("--clip", Number(0), "NORM", "Limit on the gradient's norm; 0 for none."),
+    _option("--patience", COUNT, "N", "Stop after this many validations without a new best."),
     _option("--seed", click.IntRange(0, 2**63 - 1), "N", "Random seed.  [default: 0]"),
+    table_options.labelled,
+    _option("--holdout", Number(0, 0.9), "SHARE", "Of the rows, to validate on.  [default: 0.1 to 0.2]"),
+    _option("--class-weights", str, "WEIGHTS", "balanced, or such as spam=5,ham=1."),
+    _flag("--calibrate/--no-calibrate", "Whether to fit the probabilities to held-out rows."),
+    _option("--features", str, "LIST", f"For logreg and nb, any of {', '.join(FAMILIES)}."),
+    click.option(
+        "--lexicon",
+        multiple=True,
+        metavar="FILE",
+        callback=lambda context, parameter, files: "\n".join(files) or None,
+        help="Words to count as one designed feature. Repeat it for each list.",
+    ),
+    _option("--smoothing", POSITIVE, "ALPHA", "Added to each count by nb.  [default: 1]"),
+    _option("--penalty", Number(1e-6, 1e6), "LAMBDA", "On logreg's large weights.  [default: 0.03]"),
+    _flag("--bidirectional/--unidirectional", "Whether a recurrent model also reads from right to left."),
+    _option("--pooling", click.Choice(POOLINGS), None, "Of a recurrent classifier's states."),
+    _option("--max-tokens", _SIZE, "N", "How far into a text a neural classifier reads.  [default: 1000]"),
 ]
 
 

@@ -7,10 +7,12 @@ from typing import Any
 from nlpcli.files.container import Stored, load_stored, looks_like_ours
 from nlpcli.files.sources import require_file
 from nlpcli.tasks import CHECKPOINT_PART
+from nlpcli.tasks.catalogue import TASKS
+
+MODEL_KINDS = [task.kind for task in TASKS.values()]
 
 _CLASSES = {
-    "language model": "nlpcli.tasks.language.model:LanguageModel",
-    "classifier": "nlpcli.tasks.classify.model:Classifier",
+    **{task.kind: task.model_class for task in TASKS.values()},
     "tokenizer": "nlpcli.tokenizers.bpe:BytePairTokenizer",
     "vectors": "nlpcli.vectors:Vectors",
 }

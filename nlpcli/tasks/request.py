@@ -18,6 +18,13 @@ Settings = TypeVar("Settings")
 class Choices:
     """Each is named as its command-line option is."""
 
+    format: str | None = None
+    text: str | None = None
+    label: str | None = None
+    header: bool | None = None
+    similar_labels: str | None = None
+    holdout: float | None = None
+
     tokenizer: str | None = None  # char, word, whitespace, or a tokenizer's file
     pattern: str | None = None
     lower: bool | None = None
@@ -33,6 +40,16 @@ class Choices:
     dropout: float | None = None
     vectors: str | None = None
     freeze: bool | None = None
+    bidirectional: bool | None = None
+    pooling: str | None = None
+    max_tokens: int | None = None
+
+    features: str | None = None  # names, with commas between them
+    lexicon: str | None = None  # files, a line for each
+    smoothing: float | None = None
+    penalty: float | None = None
+    class_weights: str | None = None
+    calibrate: bool | None = None
 
     epochs: float | None = None
     steps: int | None = None
@@ -44,7 +61,12 @@ class Choices:
     schedule: str | None = None
     weight_decay: float | None = None
     clip: float | None = None
+    patience: int | None = None
     seed: int | None = None
+
+    @property
+    def lexicons(self) -> list[str]:
+        return self.lexicon.split("\n") if self.lexicon else []
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -72,7 +94,8 @@ class Request:
     threads: int | None = None
 
     def check(self) -> None:
-        named = [Path(name) for name in (self.choices.tokenizer, self.choices.vectors, self.init) if name]
+        others = [self.choices.tokenizer, self.choices.vectors, self.init, *self.choices.lexicons]
+        named = [Path(name) for name in others if name]
         self.destination.check([*self.sources, *self.valid, *named])
 
     def held(self) -> "Request":

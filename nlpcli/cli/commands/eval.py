@@ -1,9 +1,8 @@
-import dataclasses
-from pathlib import Path
+from typing import Any
 
 import click
 
-from nlpcli.cli import options, output
+from nlpcli.cli import options, table_options
 
 
 @click.command(
@@ -11,27 +10,28 @@ from nlpcli.cli import options, output
     epilog=options.examples(
         "nlpcli eval bard.safetensors sonnets.txt",
         "nlpcli eval news.safetensors test.txt --json | jq .perplexity",
+        "nlpcli eval reviews.safetensors test.csv --mistakes 20",
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @options.files
+@click.option(
+    "--mistakes", type=click.IntRange(0), metavar="N", help="Show this many of the worst.  [default: 5]"
+)
+@table_options.labelled
 @options.threads
 @options.encoding
 @options.as_json
 @options.quiet
-def command(
-    model_path: Path, files: tuple[str, ...], threads: int | None, encoding: str, as_json: bool
-) -> None:
+def command(**arguments: Any) -> None:
     """Measure a model on data that it has not seen.
 
     A language model gets its loss in nats a token, perplexity, and bits a byte. Only the last can be compared
     across tokenizers; it also charges for spelling each unknown word.
-    """
-    from nlpcli.files.sources import find_sources
-    from nlpcli.files.text import read_text
-    from nlpcli.tasks.language.evaluation import evaluate
-    from nlpcli.tasks.language.model import LanguageModel
 
-    model = LanguageModel.load(model_path)
-    texts = [read_text(source, encoding) for source in find_sources(files)]
-    output.write_summary(dataclasses.asdict(evaluate(model, texts, threads)), as_json)
+    A classifier gets its accuracy with a 95% interval, macro-F1, a table for each label, the confusion
+    matrix and its most confident mistakes.
+    """
+    from nlpcli.cli.answers import answer
+
+    answer("evaluate", **arguments)

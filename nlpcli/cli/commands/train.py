@@ -1,4 +1,5 @@
 import functools
+import pkgutil
 import shlex
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,14 @@ from nlpcli.cli import options, training_options
         "nlpcli train book.txt -o book.safetensors --tui",
         "nlpcli train corpus:python-code -o code.safetensors --model gru --time 30",
         "zcat news.gz | nlpcli train -o news.safetensors --tokenizer word",
+        "nlpcli train reviews.csv -o reviews.safetensors",
+        "nlpcli train corpus:trec -o questions.safetensors --model lstm --bidirectional",
         "nlpcli train poems.txt -o poems.safetensors --init book.safetensors",
     ),
 )
 @options.files
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="The file to write.")
-@click.option("--task", type=click.Choice(["lm"]), help="What to learn.")
+@click.option("--task", type=click.Choice(["lm", "classify"]), help="Otherwise the model or the file tells.")
 @click.option("--valid", type=options.INPUT, multiple=True, metavar="FILE", help="Validate on this.")
 @click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")
 @click.option("--resume", type=options.PATH, metavar="CHECKPOINT", help="Continue a stopped run, exactly.")
@@ -50,14 +53,15 @@ def command(
 ) -> None:
     """Train a model on your own text.
 
-    Settings that you leave out are chosen to suit the data. Unless --valid is given, the last tenth of each
-    file is held out, and the weights that do best on it are kept. Ctrl-C leaves MODEL.ckpt to resume from.
+    Running text gives a language model, and a table of texts and labels a classifier. Settings that you
+    leave out are chosen to suit the data. Unless --valid is given, a tenth of it is
+    held out, and the weights that do best on it are kept. Ctrl-C leaves MODEL.ckpt to resume from.
     """
     from nlpcli.cli.progress import follow
     from nlpcli.core.events import Control
     from nlpcli.files.sources import find_source, find_sources
+    from nlpcli.tasks.catalogue import choose_task
     from nlpcli.tasks.checkpoints import Destination
-    from nlpcli.tasks.language.training import train_language_model
     from nlpcli.tasks.request import Choices, Request
 
     options.at_most_one(epochs=chosen["epochs"], steps=chosen["steps"], time=chosen["time"])
@@ -79,10 +83,12 @@ def command(
     destination = Destination(output, resume, restart, checkpoint_every, shlex.join(again))
     sources, valid_sources = find_sources(files), [find_source(name) for name in valid]
     request = Request(sources, valid_sources, Choices(**chosen), destination, init, encoding, threads)
+    chosen_task, request = choose_task(request, task)
+    job = pkgutil.resolve_name(chosen_task.job)
     if tui:
         from nlpcli.cli import fullscreen
 
         request.check()
-        fullscreen.watch(functools.partial(train_language_model, request.held()))
+        fullscreen.watch(functools.partial(job, request.held()))
     else:
-        follow(train_language_model(request, Control()), as_json)
+        follow(job(request, Control()), as_json)

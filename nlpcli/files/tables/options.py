@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from nlpcli.core.errors import NlpcliError
 from nlpcli.files.text import DEFAULT_ENCODING
 
-FORMATS = ("csv", "tsv", "jsonl", "fasttext")
 FORMAT_OF_SUFFIX = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 
 
@@ -28,6 +28,11 @@ class Columns:
     label: int | None
     width: int
     names: list[str]
+
+    def __post_init__(self) -> None:
+        is_inside = 0 <= self.text < self.width and 0 <= (self.label or 0) < self.width
+        if not is_inside or len(self.names) not in (0, self.width):
+            raise NlpcliError("a column is outside its table")
 
     def title(self, column: int) -> str:
         return f'"{self.names[column]}"' if self.names and self.names[column] else f"column {column + 1}"

@@ -7,6 +7,7 @@ from itertools import chain
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source, text_source
+from nlpcli.files.tables.delimited import TAB
 from nlpcli.files.tables.line_formats import FASTTEXT_PREFIX, FastTextLines, JsonLines, PlainLines
 from nlpcli.files.tables.options import FORMAT_OF_SUFFIX, Precedent, TableOptions
 from nlpcli.files.tables.records import Table
@@ -44,9 +45,9 @@ def open_texts(source: Source, options: TableOptions, precedent: Precedent) -> T
     return PlainLines(source.name, [])
 
 
-def looks_labelled(text: str) -> bool:
+def looks_labelled(text: str, is_whole: bool) -> bool:
     """Whether the start of a text plainly is a table: the same few short labels, each beside a text."""
-    sample = "\n".join(text.split("\n", _LINES_TO_JUDGE_BY)[:-1])
+    sample = text if is_whole else text.rpartition("\n")[0]
     try:
         table = open_labelled(text_source(sample), TableOptions(), Precedent())
         records = list(chain.from_iterable(table.batches()))
@@ -55,8 +56,9 @@ def looks_labelled(text: str) -> bool:
     labels = Counter(record.label.strip() for record in records)
     if not isinstance(table, Spreadsheet) or table.columns.names:
         return len(labels) < len(records) and any(labels)
+    # Prose can have a comma in each line, but not after the same one or two words every time.
     is_short = all(0 < len(label.split()) <= 2 for label in labels)
-    return is_short and 1 < len(labels) <= len(records) / 3
+    return is_short and 1 < len(labels) <= len(records) / (3 if table.delimiter == TAB else 10)
 
 
 def _open(

@@ -1,0 +1,36 @@
+from typing import Any
+
+import click
+
+from nlpcli.cli import options, table_options
+
+
+@click.command(
+    "predict",
+    epilog=options.examples(
+        'echo "not bad at all" | nlpcli predict reviews.safetensors --explain',
+        "nlpcli predict reviews.safetensors new.csv --append > labelled.csv",
+        "tail -f tickets.log | nlpcli predict topics.safetensors --top 3 --json",
+    ),
+)
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.files
+@click.option("--top", type=options.COUNT, metavar="K", help="The K likeliest labels.  [default: 1]")
+@click.option("--explain", is_flag=True, default=None, help="Show what each word contributes.")
+@click.option(
+    "--append", is_flag=True, default=None, help="Print the table, with the answers as new columns."
+)
+@table_options.unlabelled
+@options.threads
+@options.encoding
+@options.as_json
+@options.quiet
+def command(**arguments: Any) -> None:
+    """Answer for each line, or each row of a table, as it arrives.
+
+    In a pipe, a classifier prints the label, its probability, and how many of the text's words it knows.
+    """
+    from nlpcli.cli.answers import answer
+
+    options.at_most_one(append=arguments["append"], json=arguments["as_json"])
+    answer("predict", **arguments)

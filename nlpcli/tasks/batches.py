@@ -1,0 +1,47 @@
+"""Which texts go through a model together. Those of like length do, so that little of a batch is padding."""
+
+import functools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from nlpcli.core.arrays import Ints
+from nlpcli.nn.lesson import Share
+
+_BATCHES_SORTED_TOGETHER = 8
+_PADDING_THAT_IS_FREE = 512  # positions, which cost less than a pass of their own would
+
+
+class Batches:
+    """Each epoch shuffles `rows` and deals them out. The batch follows from the step, so a run can resume."""
+
+    def __init__(self, rows: Ints, lengths: Ints, size: int, seed: int) -> None:
+        self.rows, self.lengths, self.seed = rows, lengths, seed
+        self.epoch_steps = math.ceil(len(rows) / size)
+        self._dealt = functools.lru_cache(1)(self._deal)
+
+    def at(self, share: Share) -> Ints:
+        epoch, step = divmod(share.step, self.epoch_steps)
+        return self._dealt(epoch)[step][share.part :: share.parts]
+
+    def _deal(self, epoch: int) -> list[Ints]:
+        random = np.random.default_rng([self.seed, epoch])
+        rows = random.permutation(self.rows)
+        # Length can give the label away, so a small table's batches stay mixed.
+        together = min(_BATCHES_SORTED_TOGETHER, self.epoch_steps // _BATCHES_SORTED_TOGETHER + 1)
+        pools = np.arange(len(rows)) * self.epoch_steps // len(rows) // together
+        batches = np.array_split(rows[np.lexsort([self.lengths[rows], pools])], self.epoch_steps)
+        return [batches[at] for at in random.permutation(len(batches))]
+
+
+def alike_in_length(lengths: Ints, most_positions: int) -> Iterator[Ints]:
+    """Indices in groups, longest first. A group is at most half padding, and has `most_positions` at most."""
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        longest = max(int(lengths[order[0]]), 1)
+        group = order[: max(most_positions // longest, 1)]
+        positions = longest * np.arange(1, len(group) + 1)
+        size = np.count_nonzero(positions <= 2 * np.cumsum(lengths[group]) + _PADDING_THAT_IS_FREE)
+        yield order[:size]
+        order = order[size:]

@@ -1,0 +1,103 @@
+"""The tasks, a row for each, and how `train` chooses among them. Only the chosen one's code is imported."""
+
+import codecs
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.container import load_stored
+from nlpcli.files.sources import Source
+from nlpcli.tasks import CHECKPOINT_PART
+
+if TYPE_CHECKING:
+    from nlpcli.tasks.request import Request
+
+_BYTES_TO_JUDGE_BY = 1 << 16
+_FOR_EVERY_TASK = (
+    "model tokenizer pattern lower min_count vocab_size embedding hidden layers dropout vectors freeze "
+    "epochs steps time batch optimizer learning_rate schedule weight_decay clip patience seed"
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    kind: str  # of its model files
+    model_class: str  # `module:name`
+    job: str  # `module:name` of a function of a `Request` and a `Control`
+    models: str  # the default first
+    choices: str  # those that apply, beyond `_FOR_EVERY_TASK`
+    suffixes: str = ""
+    formats: str = ""  # for --format
+
+
+TASKS = {
+    "lm": Task(
+        kind="language model",
+        model_class="nlpcli.tasks.language.model:LanguageModel",
+        job="nlpcli.tasks.language.training:train_language_model",
+        models="lstm rnn gru",
+        choices="activation tied window",
+    ),
+    "classify": Task(
+        kind="classifier",
+        model_class="nlpcli.tasks.classify.classifier:Classifier",
+        job="nlpcli.tasks.classify.training:train_classifier",
+        models="logreg nb dan cnn rnn lstm gru",
+        choices="format text label header similar_labels holdout class_weights calibrate "
+        "features lexicon smoothing penalty bidirectional pooling max_tokens",
+        suffixes=".csv .tsv .tab .jsonl .ndjson .xlsx .xls .ods",
+        formats="csv tsv jsonl fasttext",
+    ),
+}
+
+
+def choose_task(request: "Request", name: str | None = None) -> tuple[Task, "Request"]:
+    """The task, once the choices are known to suit it, and the request in a form that can still be read."""
+    name = name or _implied(request)
+    if name is None:
+        request = replace(request, sources=[request.sources[0].held(), *request.sources[1:]])
+        _refuse_table(request.sources[0], request.encoding)
+    name = name or "lm"
+    task, choices = TASKS[name], request.choices
+    for option, value, allowed in [
+        ("model", choices.model, task.models),
+        ("format", choices.format, task.formats),
+    ]:
+        if value is not None and allowed and value not in allowed.split():
+            listed = ", ".join(allowed.split())
+            raise NlpcliError(f"--{option} {value} is not one for --task {name}; choose from {listed}")
+    for choice in choices.given():
+        if choice not in f"{_FOR_EVERY_TASK} {task.choices}".split():
+            suited = " or ".join(other for other, each in TASKS.items() if choice in each.choices.split())
+            raise NlpcliError(
+                f"--{choice.replace('_', '-')} does not apply to --task {name}; leave it out, "
+                f"or pass --task {suited}"
+            )
+    return task, request
+
+
+def _implied(request: "Request") -> str | None:
+    """The first clue that points to one task: a checkpoint, the model, corpus, extension or format."""
+    choices, resume = request.choices, request.destination.resume
+    resumed = load_stored(resume, leave_out=CHECKPOINT_PART).kind if resume else None
+    suffixes = {source.suffix for source in request.sources}
+    clues = [
+        [name for name, task in TASKS.items() if task.kind == resumed],
+        [name for name, task in TASKS.items() if choices.model in task.models.split()],
+        list({source.task for source in request.sources if source.task in TASKS}),
+        [name for name, task in TASKS.items() if not suffixes.isdisjoint(task.suffixes.split())],
+        [name for name, task in TASKS.items() if choices.format in task.formats.split()][:1],
+    ]
+    return next((names[0] for names in clues if len(names) == 1), None)
+
+
+def _refuse_table(source: Source, encoding: str) -> None:
+    from nlpcli.files.tables.reading import looks_labelled
+
+    start = next(chain(source.blocks(_BYTES_TO_JUDGE_BY), [b""]))
+    if looks_labelled(codecs.decode(start, encoding, "replace"), is_whole=len(start) < _BYTES_TO_JUDGE_BY):
+        raise NlpcliError(
+            f"{source.name}: looks like a table of labelled texts; pass --task classify to learn its labels, "
+            "or --task lm for a language model of it as it stands"
+        )

@@ -1,0 +1,1 @@
+"""Classification: from a text to one of a few labels."""

@@ -1,0 +1,196 @@
+"""What every classifier can do: give each label a probability, say why, and be saved."""
+
+import dataclasses
+import math
+import pkgutil
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Array, Floats, Ints
+from nlpcli.files.container import Stored, load_stored, pack_strings
+from nlpcli.files.tables.options import Columns, Precedent
+from nlpcli.files.text import normalized
+from nlpcli.nn.history import History
+from nlpcli.nn.layer import Layer
+from nlpcli.nn.losses import softmax
+from nlpcli.tasks.classify.settings import LINEAR, MODELS
+from nlpcli.tasks.classify.tokens import END, Tokens, single_spaced, tokenize
+from nlpcli.tokenizers.base import Tokenizer
+from nlpcli.tokenizers.stored import tokenizer_from_stored
+
+KIND = "classifier"
+
+_CHARACTERS_AT_ONCE = 1 << 22
+
+
+class Predictions(NamedTuple):
+    probabilities: Floats  # (N, K), in the order of the model's labels
+    known_words: Ints  # (N,): with none, the answer is little more than a guess
+
+
+class Word(NamedTuple):
+    """`text[start:end]` of an explanation, and what it adds to the score."""
+
+    start: int
+    end: int
+    contribution: float
+
+
+class Explanation(NamedTuple):
+    """`score` is the winner's logit less the others' mean: with two labels, its log-odds."""
+
+    text: str
+    probabilities: Floats
+    known_words: int
+    score: float
+    bias: float | None  # a linear model's; with the words' contributions it sums to the score
+    words: list[Word]
+
+
+class Classifier(Layer, ABC):
+    """`label_counts` says how many training rows had each label."""
+
+    def __init__(self, kind: str, tokenizer: Tokenizer, label_counts: dict[str, int]) -> None:
+        self.kind, self.tokenizer, self.label_counts = kind, tokenizer, label_counts
+        self.labels = tuple(label_counts)
+        self.temperature = 1.0  # logits are divided by it, so that probabilities mean what they say
+        self.columns: Columns | None = None
+        self.held_out: dict[str, float] = {}  # how it did in training
+        self.history = History()
+        self.threads: int | None = None  # for predicting; by default, one for each core
+
+    @abstractmethod
+    def logits(self, tokens: Tokens) -> tuple[Floats, Array]:
+        """Each text's logits before calibration, (N, K), and whether each token is a known one, (P,)."""
+
+    @abstractmethod
+    def contributions(self, tokens: Tokens) -> tuple[Floats, Floats | None]:
+        """What each token adds to its text's logits, (P, K), and the bias if they add up with it, (K,)."""
+
+    @property
+    def precedent(self) -> Precedent:
+        return Precedent(self.columns, self.labels)
+
+    @property
+    def commonest_label(self) -> str:
+        return max(self.labels, key=self.label_counts.__getitem__)
+
+    def predict(self, texts: Sequence[str]) -> Predictions:
+        found = Predictions(np.empty((len(texts), len(self.labels))), np.empty(len(texts), np.int64))
+        for batch in _batches(texts):
+            tokens = tokenize(texts[batch], self.tokenizer)
+            logits, is_known = self.logits(tokens)
+            found.probabilities[batch] = softmax(logits / self.temperature)
+            found.known_words[batch] = tokens.per_text(is_known, np.int64)
+        return found
+
+    def classify(self, text: str) -> tuple[str, float]:
+        """One text's likeliest label, and its probability."""
+        (probabilities,), _ = self.predict([text])
+        return self.labels[probabilities.argmax()], float(probabilities.max())
+
+    def explain(self, texts: Sequence[str]) -> list[Explanation]:
+        if not texts:
+            return []
+        texts = [normalized(single_spaced(text)) for text in texts]
+        tokens = tokenize(texts, self.tokenizer)
+        logits, is_known = self.logits(tokens)
+        by_token, bias = self.contributions(tokens)
+        K = len(self.labels)
+        contrasts = (K * (logits.argmax(axis=1)[:, None] == np.arange(K)) - 1) / (K - 1) / self.temperature
+        shares = (by_token * tokens.per_token(contrasts)).sum(axis=1)
+        probabilities, known = softmax(logits / self.temperature), tokens.per_text(is_known, np.int64)
+        explanations = []
+        for row, text in enumerate(texts):
+            span = slice(tokens.starts[row], tokens.starts[row + 1])
+            pieces = [tokens.types[each] for each in tokens.ids[span].tolist() if each != END]
+            *own, of_end = shares[span].tolist()
+            words = _placed(text, pieces if tokens.codes is None else self.tokenizer.pieces(text), own)
+            own_bias = None if bias is None else float(bias @ contrasts[row]) + of_end
+            score = float(logits[row] @ contrasts[row])
+            explanations.append(
+                Explanation(text, probabilities[row], int(known[row]), score, own_bias, words)
+            )
+        return explanations
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "model": self.kind,
+            "labels": list(self.labels),
+            "rows": sum(self.label_counts.values()),
+            "parameters": self.parameter_count(),
+            "unit": self.tokenizer.unit,
+            "temperature": self.temperature,
+            **{f"held_out_{name}": value for name, value in self.held_out.items()},
+        }
+
+    def to_stored(self) -> Stored:
+        header = {"model": self.kind, "temperature": self.temperature, "held_out": self.held_out}
+        if self.columns:
+            header["columns"] = dataclasses.asdict(self.columns)
+        counts = np.array(list(self.label_counts.values()), np.int64)
+        stored = Stored(KIND, header, {"labels": pack_strings(self.labels), "label_counts": counts})
+        stored.put("tokenizer", self.tokenizer.to_stored())
+        stored.put("history", self.history.to_stored())
+        return stored
+
+    @classmethod
+    @abstractmethod
+    def _restore(
+        cls, stored: Stored, kind: str, tokenizer: Tokenizer, counts: dict[str, int]
+    ) -> "Classifier":
+        """The part of `from_stored` that depends on the kind."""
+
+    @staticmethod
+    def from_stored(stored: Stored) -> "Classifier":
+        kind, labels = stored.value("model", str), stored.strings("labels")
+        stored.require(kind in MODELS, f"its model, {kind[:40]}, is not one that this version knows")
+        stored.require(len(set(labels)) == len(labels) > 1, "its labels are too few or repeat")
+        counts = dict(
+            zip(labels, stored.array("label_counts", np.int64, (len(labels),)).tolist(), strict=True)
+        )
+        # Importing only the kind that is needed keeps `predict` quick to start.
+        name = "linear.model:LinearClassifier" if kind in LINEAR else "neural.model:NeuralClassifier"
+        restore = pkgutil.resolve_name(f"{__package__}.{name}")._restore
+        model: Classifier = restore(stored, kind, tokenizer_from_stored(stored.part("tokenizer")), counts)
+        model.temperature = stored.value("temperature", float)
+        stored.require(1e-6 < model.temperature < math.inf, "its temperature is out of range")
+        model.held_out = stored.value("held_out", dict)
+        model.columns = stored.settings("columns", Columns) if "columns" in stored.header else None
+        model.history = History.from_stored(stored.part("history"))
+        return model
+
+    @staticmethod
+    def load(path: Path | str) -> "Classifier":
+        """Open a model file, or a checkpoint."""
+        return Classifier.from_stored(load_stored(Path(path), KIND, leave_out="checkpoint"))
+
+
+def _batches(texts: Sequence[str]) -> list[slice]:
+    """Runs of texts that are short enough together for their features to fit in memory."""
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 50) // _CHARACTERS_AT_ONCE
+    firsts = np.flatnonzero(np.diff(ends, prepend=-1)).tolist()
+    return list(map(slice, firsts, [*firsts[1:], len(texts)]))
+
+
+def _placed(text: str, pieces: list[str], contributions: list[float]) -> list[Word]:
+    """Where each token stands. One that is no text of its own, such as half a character, joins the next."""
+    words: list[Word] = []
+    at, owed = 0, 0.0
+    for piece, contribution in zip(pieces, contributions, strict=True):
+        piece = piece.strip()
+        start = text.find(piece, at, at + len(piece) + 8) if piece else -1
+        if start < 0:
+            owed += contribution
+            continue
+        at = start + len(piece)
+        words.append(Word(start, at, contribution + owed))
+        owed = 0.0
+    if owed:
+        start, end, contribution = words.pop() if words else Word(0, len(text), 0.0)
+        words.append(Word(start, end, contribution + owed))
+    return words

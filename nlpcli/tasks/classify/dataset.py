@@ -1,0 +1,181 @@
+"""Labelled texts made ready for training: numbered labels, class weights, and rows to hold out."""
+
+import hashlib
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import counted
+from nlpcli.files.tables.labelled import Examples
+from nlpcli.tasks.classify.calibration import fit_temperature, mean_loss
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.metrics import wilson_interval
+from nlpcli.tasks.classify.settings import MAX_LABELS
+from nlpcli.tasks.classify.tokens import single_spaced
+from nlpcli.tasks.splitting import held_out_rows, usual_share
+
+if TYPE_CHECKING:
+    from nlpcli.tasks.request import Choices
+
+_GLIMPSED = 6
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The rows of `examples` come first, and then those of a validation file, if there is one."""
+
+    examples: Examples
+    texts: list[str]
+    label_counts: dict[str, int]
+    targets: Ints  # each row's label, as an index into `label_counts`
+    weights: Floats  # how much each row counts
+    training: Ints
+    held_out: Ints
+    strangers: int  # validation rows with a label that training lacks, which can only be mistakes
+
+    @property
+    def judged(self) -> Ints:
+        """The held-out rows, or the training rows if none could be spared."""
+        return self.held_out if len(self.held_out) else self.training
+
+    def weights_by_label(self, rows: Ints) -> Floats:
+        """Y, (N, K): the weight of each of `rows` under its label, and zeros elsewhere."""
+        Y = np.zeros((len(self.texts), len(self.label_counts)), np.float32)
+        Y[rows, self.targets[rows]] = self.weights[rows]
+        return Y
+
+    def log_prior(self) -> Floats:
+        totals = np.bincount(self.targets[self.training], self.weights[self.training])
+        return np.asarray(np.log(totals / totals.sum()))
+
+    def baselines(self) -> dict[str, float]:
+        """The loss of a model that knows only how common each label is."""
+        losses = -self.log_prior()[self.targets[self.judged]]
+        return {"label frequencies": float(np.average(losses, weights=self.weights[self.judged]))}
+
+    def temperature(self, logits: Floats) -> float:
+        """From the logits of the judged rows. Training rows would only make a model too sure."""
+        rows = self.held_out
+        return fit_temperature(logits, self.targets[rows], self.weights[rows]) if len(rows) else 1.0
+
+    def loss(self, logits: Floats, temperature: float = 1.0) -> float:
+        return mean_loss(logits, self.targets[self.judged], self.weights[self.judged], temperature)
+
+    def accuracy(self, logits: Floats) -> float:
+        right = np.count_nonzero(logits.argmax(axis=1) == self.targets[self.judged])
+        return right / (len(self.judged) + self.strangers)
+
+    def conclude(self, model: Classifier, logits: Floats, calibrate: bool) -> tuple[str, dict[str, float]]:
+        """Calibrate a model on the logits of the judged rows, and say how well it did."""
+        model.columns = self.examples.columns
+        model.temperature = self.temperature(logits) if calibrate else 1.0
+        rows, accuracy = len(self.judged) + self.strangers, self.accuracy(logits)
+        commonest = model.commonest_label
+        baseline = np.count_nonzero(self.targets[self.judged] == model.labels.index(commonest)) / rows
+        low, high = wilson_interval(accuracy, rows)
+        metrics = {"accuracy": accuracy, "baseline": baseline, "loss": self.loss(logits, model.temperature)}
+        model.held_out = metrics | {"rows": rows} if len(self.held_out) else {}
+        which = f"{counted(rows, 'held-out row')} (95% interval {low:.0%} to {high:.0%})"
+        return (
+            f"accuracy {accuracy:.1%} on "
+            f"{which if len(self.held_out) else 'the training rows, as none is held out'}; "
+            f'always answering "{commonest[:40]}" gets {baseline:.1%}'
+        ), metrics
+
+    def glimpse(self, model: Classifier) -> str:
+        """What a model makes of a few held-out texts."""
+        rows = self.judged[:: max(len(self.judged) // _GLIMPSED, 1)][:_GLIMPSED]
+        texts = [single_spaced(self.texts[row][:1000]) for row in rows]
+        return "\n".join(
+            f"{'✓' if chances.argmax() == self.targets[row] else '✗'} {model.labels[chances.argmax()]} "
+            f"{chances.max():.0%}  {text[:80]}"
+            for row, text, chances in zip(rows, texts, model.predict(texts).probabilities, strict=True)
+        )
+
+    def hash(self) -> str:
+        digest = hashlib.sha256(
+            repr((self.label_counts, len(self.examples.texts))).encode() + self.targets.tobytes()
+        )
+        for text in self.texts:
+            digest.update(text.encode("utf-8", "surrogatepass") + b"\xff")
+        return digest.hexdigest()
+
+    def remarks(self) -> list[str]:
+        lone = [label for label, count in self.label_counts.items() if count == 1]
+        said = []
+        if lone:
+            said.append(
+                f'{counted(len(lone), "label")} with only one example, such as "{lone[0][:40]}" '
+                f"({self.examples.place(self.examples.labels.index(lone[0]))}), "
+                "can be learned but not checked"
+            )
+        if self.strangers:
+            said.append(
+                f"{counted(self.strangers, 'validation row')} with a label that training lacks will count "
+                "as wrong"
+            )
+        return said
+
+
+def make_dataset(examples: Examples, valid: Examples | None, choices: "Choices") -> Dataset:
+    counts = dict(sorted(Counter(examples.labels).items()))
+    _check(examples, counts)
+    numbers = {label: number for number, label in enumerate(counts)}
+    texts, labels = list(examples.texts), list(examples.labels)
+    if valid is not None:
+        texts += [text for text, label in zip(valid.texts, valid.labels, strict=True) if label in numbers]
+        labels += [label for label in valid.labels if label in numbers]
+        if len(texts) == len(examples.texts):
+            raise NlpcliError(
+                f"{valid.name}: has none of the labels of {examples.name}; check --valid and --label"
+            )
+    targets = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
+    if valid is None:
+        share = usual_share(len(texts)) if choices.holdout is None else choices.holdout
+        is_held_out = held_out_rows(texts, targets, share, choices.seed or 0)
+    elif choices.holdout is not None:
+        raise NlpcliError("--holdout and --valid cannot be used together; choose one")
+    else:
+        is_held_out = np.arange(len(texts)) >= len(examples.texts)
+    weights = class_weights(choices.class_weights, counts)[targets]
+    strangers = len(examples.texts) + len(valid.texts) - len(texts) if valid else 0
+    training, held_out = np.flatnonzero(~is_held_out), np.flatnonzero(is_held_out)
+    return Dataset(examples, texts, counts, targets, weights, training, held_out, strangers)
+
+
+def class_weights(asked: str | None, counts: dict[str, int]) -> Floats:
+    """A weight for each label, from `balanced` or `spam=5,ham=1`. Over all rows their mean is 1."""
+    rows = np.array(list(counts.values()))
+    chosen = {label: 1 / count if asked == "balanced" else 1.0 for label, count in counts.items()}
+    for item in asked.split(",") if asked not in (None, "balanced") else []:
+        label, _, number = (part.strip() for part in item.rpartition("="))
+        try:
+            weight = float(number)
+        except ValueError:
+            weight = math.nan
+        if label not in counts or not 1e-6 <= weight <= 1e6:
+            raise NlpcliError(
+                f'--class-weights: "{item}" is not one of the labels with a positive weight; '
+                f"write balanced, or such as {next(iter(counts))}=2.5"
+            )
+        chosen[label] = weight
+    weights = np.array(list(chosen.values()))
+    return np.asarray(weights * rows.sum() / (weights @ rows), np.float32)
+
+
+def _check(examples: Examples, counts: dict[str, int]) -> None:
+    where = f"{examples.name} ({examples.description})"
+    if len(counts) < 2:
+        found = f'every row has the label "{examples.labels[0][:40]}"' if counts else "has no rows"
+        raise NlpcliError(f"{where}: {found}; a classifier needs two labels or more, so check --label")
+    if len(counts) > MAX_LABELS:
+        raise NlpcliError(
+            f"{where}: has {len(counts):,} labels, and the limit is {MAX_LABELS:,}; check --label"
+        )
+    if not any(map(str.strip, examples.texts)):
+        raise NlpcliError(f"{where}: every text is empty; name the column of texts with --text")

@@ -1,0 +1,65 @@
+"""The lecture's designed features: what a person might think of to tell a good review from a bad one."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.sources import Input, find_source
+from nlpcli.files.text import read_lines
+from nlpcli.tasks.classify.linear.matrices import Dense
+from nlpcli.tasks.classify.tokens import END, Tokens
+
+NAMES = ['has "no"', "pronouns of the first and second person", 'has "!"', "log of the word count"]
+
+_PRONOUNS = frozenset(
+    "i me my mine myself we us our ours ourselves you your yours yourself yourselves".split()  # noqa: SIM905
+)
+
+
+def designed_features(tokens: Tokens, lexicons: Sequence[frozenset[str]]) -> Dense:
+    """A count for each lexicon, such as one of positive and one of negative words, and then `NAMES`."""
+    words = [word.strip().lower().replace("’", "'") for word in tokens.types]
+    in_lexicon = [np.array([word in lexicon for word in words]) for lexicon in lexicons]
+    is_no, is_exclamation = (np.array([word == wanted for word in words]) for wanted in ("no", "!"))
+    is_pronoun = np.array([word.partition("'")[0] in _PRONOUNS for word in words])
+    is_token = np.arange(len(words)) != END
+
+    def shares(tokens: Tokens) -> Floats:
+        """A feature of a whole text is divided equally among the tokens that cause it."""
+
+        def counted(marks: Floats) -> Floats:
+            return marks[tokens.ids].astype(float)
+
+        def present(marks: Floats) -> Floats:
+            return np.asarray(
+                counted(marks) / tokens.per_token(np.maximum(tokens.per_text(counted(marks)), 1))
+            )
+
+        log_word_count = present(is_token) * tokens.per_token(np.log(np.maximum(tokens.lengths - 1, 1)))
+        fixed = [present(is_no), counted(is_pronoun), present(is_exclamation), log_word_count]
+        return np.stack([*map(counted, in_lexicon), *fixed], axis=1)
+
+    return Dense(tokens.per_text(shares(tokens)), tokens, shares)
+
+
+def read_lexicon(name: Input, encoding: str) -> frozenset[str]:
+    """A word on each line. Lines that start with `;` or `# ` are comments."""
+    source = find_source(name)
+    words = set()
+    for number, line in enumerate(chain.from_iterable(read_lines(source, encoding)), 1):
+        word = line.strip().lower().replace("’", "'")
+        if not word or word.startswith((";", "# ")):
+            continue
+        if len(word.split()) > 1 or "," in word.strip(","):
+            raise NlpcliError(
+                f"{source.name}, line {number}: holds more than one word; a lexicon lists single words, "
+                "one on "
+                "each line, so put positive and negative words in two files and give --lexicon for each"
+            )
+        words.add(word)
+    if not words:
+        raise NlpcliError(f"{source.name}: has no words; a lexicon lists one on each line")
+    return frozenset(words)

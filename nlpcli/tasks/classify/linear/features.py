@@ -1,0 +1,158 @@
+"""From tokens to x, the vector of features. Each family of features is one block of the matrix X."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from nlpcli.core.arrays import Array, Floats, Ints
+from nlpcli.core.threads import Pool
+from nlpcli.files.container import Stored, pack_strings
+from nlpcli.tasks.classify.linear import designed
+from nlpcli.tasks.classify.linear.matrices import NO_FEATURE, Bag, Block, Spelled
+from nlpcli.tasks.classify.linear.ngrams import PATTERNS, Keys
+from nlpcli.tasks.classify.settings import CHARACTERS, DESIGNED, FAMILIES
+from nlpcli.tasks.classify.tokens import END, Tokens
+
+_REPEATS = 0.01  # about the chance that two words of a text are the same
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """X. Each block's counts are multiplied by a scale for each row."""
+
+    blocks: dict[str, Block]
+    row_scales: Floats  # (N, 1)
+
+    def scales(self, family: str) -> Floats:
+        return np.ones_like(self.row_scales) if family == DESIGNED else self.row_scales
+
+    def times(self, weights: dict[str, Floats]) -> Floats:
+        """X·W, with W in the same blocks."""
+        return np.asarray(
+            sum(self.scales(name) * block.times(weights[name]) for name, block in self.blocks.items())
+        )
+
+    def transposed_times(self, G: Floats) -> dict[str, Floats]:
+        """Xᵀ·G, block by block."""
+        return {name: block.transposed_times(self.scales(name) * G) for name, block in self.blocks.items()}
+
+    def __getitem__(self, rows: Ints) -> "Matrix":
+        return Matrix({name: block[rows] for name, block in self.blocks.items()}, self.row_scales[rows])
+
+
+@dataclass(frozen=True)
+class Features:
+    """Which features a model has. For each family, `keys` holds those of its columns, in rising order."""
+
+    families: tuple[str, ...]
+    scales_by_length: bool = False
+    lexicons: tuple[frozenset[str], ...] = ()
+    keys: dict[str, Array] = field(default_factory=dict)
+
+    def width(self, family: str) -> int:
+        return len(self.lexicons) + len(designed.NAMES) if family == DESIGNED else len(self.keys[family])
+
+    def learn(
+        self, tokens: Tokens, words: list[str], most: int, least: int, pool: Pool
+    ) -> tuple[Self, Matrix]:
+        """Give columns to the `most` commonest n-grams that occur `least` times or more. Also gives X."""
+        all_keys = Keys(tokens, words)
+        families = [family for family in self.families if family != DESIGNED]
+        found = pool.map(lambda family: _Occurrences.of(family, all_keys).distinct(), families)
+        least = max(least, _least_count([counts for _, counts, _ in found], most))
+        keys, blocks = {}, {}
+        for family, (distinct, counts, occurrences) in zip(families, found, strict=True):
+            kept = counts >= least
+            keys[family] = distinct[kept]
+            blocks[family] = occurrences.block(
+                np.where(kept, np.cumsum(kept) - 1, NO_FEATURE), len(keys[family])
+            )
+        return replace(self, keys=keys), self._completed(tokens, blocks)
+
+    def matrix(self, tokens: Tokens, words: list[str]) -> Matrix:
+        """X for new texts. An n-gram without a column is passed over."""
+        all_keys, blocks = Keys(tokens, words), {}
+        for family, known in self.keys.items():
+            distinct, _, occurrences = _Occurrences.of(family, all_keys).distinct()
+            places = known.searchsorted(distinct)
+            is_known = known.take(places, mode="clip") == distinct if len(known) else places < 0
+            blocks[family] = occurrences.block(np.where(is_known, places, NO_FEATURE), len(known))
+        return self._completed(tokens, blocks)
+
+    def _completed(self, tokens: Tokens, blocks: dict[str, Block]) -> Matrix:
+        if DESIGNED in self.families:
+            blocks[DESIGNED] = designed.designed_features(tokens, self.lexicons)
+        n = tokens.lengths[:, None].astype(float)
+        # n words are expected to have counts of this Euclidean length, so long and short texts weigh alike.
+        return Matrix(blocks, (n + _REPEATS * n**2) ** -0.5 if self.scales_by_length else np.ones_like(n))
+
+    def to_stored(self) -> Stored:
+        header = {
+            "families": list(self.families),
+            "scales_by_length": self.scales_by_length,
+            "lexicons": len(self.lexicons),
+        }
+        lexicons = {f"lexicon.{at}": pack_strings(sorted(words)) for at, words in enumerate(self.lexicons)}
+        return Stored("features", header, self.keys | lexicons)
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        families = tuple(stored.value("families", list[str]))
+        stored.require(
+            bool(families) and set(families) <= set(FAMILIES), "it has features of an unknown kind"
+        )
+        keys = {family: stored.array(family, np.uint64, (None,)) for family in families if family != DESIGNED}
+        stored.require(
+            all((each[:-1] < each[1:]).all() for each in keys.values()), "its features are out of order"
+        )
+        lexicons = [frozenset(stored.strings(f"lexicon.{at}")) for at in range(stored.value("lexicons", int))]
+        return cls(families, stored.value("scales_by_length", bool), tuple(lexicons), keys)
+
+
+@dataclass(frozen=True)
+class _Occurrences:
+    """A family's n-grams in some texts, on their way from keys to columns."""
+
+    family: str
+    tokens: Tokens
+    values: Array  # keys at first; after `distinct`, indices into the distinct keys
+    spelling_starts: Ints | None = None
+
+    @classmethod
+    def of(cls, family: str, keys: Keys) -> Self:
+        if family == CHARACTERS:
+            return cls(family, keys.tokens, *keys.character_ngrams())
+        is_single = PATTERNS[family].back == (0,)
+        return cls(family, keys.tokens, keys.of_words if is_single else keys.ngrams(PATTERNS[family]))
+
+    def distinct(self) -> tuple[Array, Ints, Self]:
+        """The distinct keys in rising order, how often each occurs, and the occurrences as their indices."""
+        keys, indices = np.unique(self.values, return_inverse=True)
+        weights = None
+        if self.spelling_starts is not None:
+            weights = np.repeat(
+                np.bincount(self.tokens.ids, minlength=len(self.tokens.types)), np.diff(self.spelling_starts)
+            )
+        elif (pattern := PATTERNS[self.family]).back == (0,):
+            counted = self.tokens.ids != END
+            if pattern.first_tokens:
+                counted &= self.tokens.places < pattern.first_tokens
+            indices = np.where(counted, indices[self.tokens.ids], len(keys))  # one past the last is none
+        counts = np.bincount(indices, weights, len(keys))[: len(keys)].astype(np.int64)
+        return keys, counts, replace(self, values=indices.astype(np.int32))
+
+    def block(self, column_of_key: Ints, width: int) -> Block:
+        columns = np.append(column_of_key, NO_FEATURE).astype(np.int32)[self.values]
+        if self.spelling_starts is None:
+            return Bag(self.tokens.starts, columns, width)
+        words = Bag(self.tokens.starts, self.tokens.ids, len(self.tokens.types))
+        return Spelled(words, Bag(self.spelling_starts, columns, width))
+
+
+def _least_count(counts: Sequence[Ints], most: int) -> int:
+    """How often a feature must occur for there to be `most` at most."""
+    if sum(map(len, counts)) <= most:
+        return 1
+    return int(-np.partition(-np.concatenate(counts), most)[most]) + 1

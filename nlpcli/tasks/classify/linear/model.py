@@ -1,0 +1,105 @@
+"""The linear classifier: z = W·x + b."""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from nlpcli.core.arrays import Array, Floats
+from nlpcli.files.container import Stored
+from nlpcli.nn.layer import Parameter
+from nlpcli.nn.weights import load_weights, weights_of
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.linear.features import Features, Matrix
+from nlpcli.tasks.classify.linear.matrices import NO_FEATURE, Bag
+from nlpcli.tasks.classify.linear.ngrams import PATTERNS
+from nlpcli.tasks.classify.settings import WORDS
+from nlpcli.tasks.classify.tokens import END, Tokens, folded_types, tokenize
+from nlpcli.tokenizers.base import Tokenizer
+
+
+class LinearClassifier(Classifier):
+    """Two labels need only one column of weights: the second label's probability is σ(w·x + b)."""
+
+    def __init__(
+        self, kind: str, tokenizer: Tokenizer, label_counts: dict[str, int], features: Features
+    ) -> None:
+        super().__init__(kind, tokenizer, label_counts)
+        self.features = features
+        outputs = 1 if len(self.labels) == 2 else len(self.labels)
+        self.weights = {
+            family: Parameter(np.zeros((features.width(family), outputs), np.float32))
+            for family in features.families
+        }
+        self.bias = Parameter(np.zeros(outputs, np.float32))
+
+    def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
+        yield from ((f"weight.{family}", each) for family, each in self.weights.items())
+        yield "bias", self.bias
+
+    def set_weights(self, weights: dict[str, Floats], bias: Floats) -> None:
+        for family, values in weights.items():
+            self.weights[family].value = values.astype(np.float32, copy=False)
+        self.bias.value = bias.astype(np.float32)
+
+    def scores(self, X: Matrix) -> Floats:
+        """z = W·x + b"""
+        return np.asarray(
+            X.times({family: each.value for family, each in self.weights.items()}) + self.bias.value
+        )
+
+    def logits(self, tokens: Tokens) -> tuple[Floats, Array]:
+        X = self._matrix(tokens)
+        words = X.blocks.get(WORDS)
+        if isinstance(words, Bag):
+            return as_logits(self.scores(X)), words.columns != NO_FEATURE
+        return as_logits(self.scores(X)), self._by_token(X, tokens).any(axis=1) & (tokens.ids != END)
+
+    def contributions(self, tokens: Tokens) -> tuple[Floats, Floats]:
+        return as_logits(self._by_token(self._matrix(tokens), tokens)), as_logits(self.bias.value)
+
+    def matrix_of(self, texts: list[str]) -> Matrix:
+        return self._matrix(tokenize(texts, self.tokenizer))
+
+    def _matrix(self, tokens: Tokens) -> Matrix:
+        return self.features.matrix(tokens, folded_types(tokens, self.tokenizer))
+
+    def _by_token(self, X: Matrix, tokens: Tokens) -> Floats:
+        total = np.zeros((len(tokens.ids), len(self.bias.value)))
+        for family, block in X.blocks.items():
+            terms = block.by_token(self.weights[family].value) * tokens.per_token(X.scales(family))
+            total += _shared_out(terms, PATTERNS[family].back, tokens) if family in PATTERNS else terms
+        return total
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"features": {name: self.features.width(name) for name in self.weights}}
+
+    def to_stored(self) -> Stored:
+        stored = super().to_stored()
+        stored.arrays |= weights_of(self)
+        stored.put("features", self.features.to_stored())
+        return stored
+
+    @classmethod
+    def _restore(cls, stored: Stored, kind: str, tokenizer: Tokenizer, counts: dict[str, int]) -> Self:
+        model = cls(kind, tokenizer, counts, Features.from_stored(stored.part("features")))
+        load_weights(model, stored)
+        return model
+
+
+def as_logits(scores: Floats) -> Floats:
+    """A logit for each label. The softmax of (0, z) is (1 − σ(z), σ(z))."""
+    return np.concatenate([np.zeros_like(scores), scores], axis=-1) if scores.shape[-1] == 1 else scores
+
+
+def _shared_out(terms: Floats, back: tuple[int, ...], tokens: Tokens) -> Floats:
+    """Each n-gram's term in equal parts to its words. An empty text's stays on its `END`."""
+    is_word = tokens.ids != END
+    members = [(tokens.places >= distance) & np.roll(is_word, distance) for distance in back]
+    count = np.sum(members, axis=0)[:, None]
+    parts = terms / np.maximum(count, 1)
+    shared = [
+        np.roll(parts * member[:, None], -distance, axis=0)
+        for distance, member in zip(back, members, strict=True)
+    ]
+    return np.asarray(sum(shared) + terms * (count == 0))

@@ -1,0 +1,127 @@
+"""How good a classifier is, on texts whose labels are known."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.files.tables.labelled import Examples
+from nlpcli.tasks.classify.classifier import Classifier
+
+_Z_95 = 1.959964
+_ROWS_AT_ONCE = 20_000
+
+
+class LabelScore(NamedTuple):
+    label: str
+    precision: float  # of the texts given this label, the share that have it
+    recall: float  # of the texts that have it, the share given it
+    f1: float
+    rows: int
+
+
+class Mistake(NamedTuple):
+    place: str
+    label: str
+    predicted: str
+    probability: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`labels` are the model's, and then any that it never saw, which it can only get wrong."""
+
+    examples: Examples
+    labels: list[str]
+    truths: Ints
+    guesses: Ints
+    confidences: Floats  # the probability of each guess
+    confusion: Ints  # a row for each true label, and a column for each guess
+    commonest_label: str  # in training
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.confusion.trace() / len(self.truths))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return wilson_interval(self.accuracy, len(self.truths))
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always giving training's commonest label."""
+        return float(np.mean(self.truths == self.labels.index(self.commonest_label)))
+
+    @property
+    def macro_f1(self) -> float:
+        """The plain mean of F1, in which a rare label counts as much as a common one."""
+        return float(np.mean([score.f1 for score in self.by_label()]))
+
+    def by_label(self) -> list[LabelScore]:
+        """For each label that a text has or is given."""
+        counts = zip(
+            self.confusion.diagonal().tolist(),
+            self.confusion.sum(0).tolist(),
+            self.confusion.sum(1).tolist(),
+            strict=True,
+        )
+        return [
+            # F1 = 2PR / (P + R)
+            LabelScore(label, right / max(given, 1), right / max(true, 1), 2 * right / (given + true), true)
+            for label, (right, given, true) in zip(self.labels, counts, strict=True)
+            if given + true
+        ]
+
+    def surest(self, chosen: Any, most: int | None = None) -> list[Mistake]:
+        """The rows where the mask `chosen` holds, most confident first."""
+        rows = np.flatnonzero(chosen)
+        return [
+            Mistake(
+                self.examples.place(row),
+                self.labels[self.truths[row]],
+                self.labels[self.guesses[row]],
+                float(self.confidences[row]),
+                self.examples.texts[row],
+            )
+            for row in rows[np.argsort(-self.confidences[rows], kind="stable")][:most].tolist()
+        ]
+
+    def mistakes(self, most: int | None = None) -> list[Mistake]:
+        return self.surest(self.truths != self.guesses, most)
+
+
+def evaluate(model: Classifier, examples: Examples) -> Evaluation:
+    guesses, confidences = [], []
+    for first in range(0, len(examples.texts), _ROWS_AT_ONCE):
+        probabilities, _ = model.predict(examples.texts[first : first + _ROWS_AT_ONCE])
+        guesses.append(probabilities.argmax(axis=1))
+        confidences.append(probabilities.max(axis=1))
+    return tally(examples, model.label_counts, np.concatenate(guesses), np.concatenate(confidences))
+
+
+def tally(examples: Examples, label_counts: dict[str, int], guesses: Ints, confidences: Floats) -> Evaluation:
+    """`guesses` are indices into `label_counts`, which are training's."""
+    labels = [*label_counts, *sorted(set(examples.labels).difference(label_counts))]
+    numbers = {label: number for number, label in enumerate(labels)}
+    truths, K = np.array([numbers[label] for label in examples.labels]), len(labels)
+    confusion = np.bincount(truths * K + guesses, minlength=K * K).reshape(K, K)
+    return Evaluation(
+        examples,
+        labels,
+        truths,
+        guesses,
+        confidences,
+        confusion,
+        max(label_counts, key=label_counts.__getitem__),
+    )
+
+
+def wilson_interval(share: float, rows: int) -> tuple[float, float]:
+    """Where the true share lies, 95 times in 100. Unlike p ± 2σ, it holds for few rows and near 100%."""
+    spread = _Z_95**2 / rows
+    middle = (share + spread / 2) / (1 + spread)
+    half_width = math.sqrt(spread * share * (1 - share) + spread**2 / 4) / (1 + spread)
+    return max(middle - half_width, 0.0), min(middle + half_width, 1.0)

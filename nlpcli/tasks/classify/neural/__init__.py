@@ -1,0 +1,1 @@
+"""Classifiers that learn their own features: embeddings, an encoder that pools them, and a softmax."""

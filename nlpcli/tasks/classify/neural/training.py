@@ -1,0 +1,161 @@
+"""Training a neural classifier: its vocabulary, its usual settings, and one step of learning."""
+
+import dataclasses
+from collections.abc import Generator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Event, Note, Started
+from nlpcli.core.threads import Pool
+from nlpcli.core.wording import counted
+from nlpcli.nn.layer import Pass, random_start, shapes_only
+from nlpcli.nn.lesson import Outcome, Share
+from nlpcli.nn.losses import cross_entropy
+from nlpcli.nn.recipe import Recipe
+from nlpcli.tasks.batches import Batches, alike_in_length
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.course import LabelCourse, LabelLesson
+from nlpcli.tasks.classify.dataset import Dataset
+from nlpcli.tasks.classify.neural.model import POSITIONS_AT_ONCE, Architecture, NeuralClassifier, padded
+from nlpcli.tasks.classify.tokens import END, Tokens, bare_tokenizer, folded_types, tokenize, vocabulary_ids
+from nlpcli.tasks.pretrained import Pretrained
+from nlpcli.tasks.request import Choices, Request
+from nlpcli.tasks.runs import Plan, require_room
+from nlpcli.tokenizers.base import Tokenizer
+from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
+
+
+class Usual(NamedTuple):
+    architecture: Architecture
+    learning_rate: float
+    epochs: int
+
+
+USUAL = {
+    "dan": Usual(Architecture(), 0.005, 8),
+    "cnn": Usual(Architecture(), 0.005, 8),
+    "rnn": Usual(Architecture(), 0.005, 8),
+    "lstm": Usual(Architecture(), 0.005, 8),
+    "gru": Usual(Architecture(), 0.005, 8),
+}
+WORD_DROPOUT = 0.1
+WEIGHT_DECAY = 0.1
+MOST_WORDS = 30_000
+
+_FEWEST_STEPS, _PLENTY_OF_STEPS = 400, 4000
+
+
+class NeuralLesson(LabelLesson):
+    network: NeuralClassifier
+
+    def __init__(self, model: NeuralClassifier, tokens: Tokens, data: Dataset, batches: Batches) -> None:
+        super().__init__(model, data, batches)
+        self.ids = vocabulary_ids(tokens, model.tokenizer)
+        self.starts, self.lengths = tokens.starts[:-1], model.lengths(tokens)
+
+    def learn(self, share: Share, run: Pass) -> Outcome:
+        batch, loss = self.batches.at(share), 0.0
+        for group in alike_in_length(self.lengths[batch], POSITIONS_AT_ONCE):
+            rows = batch[group]
+            ids, weights = padded(self.ids, self.starts[rows], self.lengths[rows]), self.data.weights[rows]
+            if run.random is not None and self.network.architecture.dropout:
+                # Hiding words at random teaches it <UNK>, and not to lean on any one word.
+                ids[run.random.random(ids.shape) < WORD_DROPOUT] = self.network.blank_id
+            logits, backward = self.network.forward(ids, self.lengths[rows], run)
+            losses, d_logits = cross_entropy(logits, self.data.targets[rows])
+            backward(d_logits * weights[:, None])
+            loss += float(losses @ weights)
+        return Outcome(loss, len(batch))
+
+    def held_out_logits(self, pool: Pool) -> Floats:
+        rows = self.data.judged
+        return self.network.logits_of(self.ids, self.starts[rows], self.lengths[rows], pool=pool)
+
+
+class NeuralCourse(LabelCourse):
+    def settled(self, model: Classifier) -> dict[str, Any]:
+        assert isinstance(model, NeuralClassifier)
+        return super().settled(model) | dataclasses.asdict(model.architecture)
+
+    def plan(self, request: Request, model: Classifier | None) -> Generator[Event, None, Plan[Classifier]]:
+        data, choices = self.data, request.choices
+        tokenizer = (
+            model.tokenizer if model else bare_tokenizer(choices.tokenizer, choices.lower, choices.pattern)
+        )
+        tokens = tokenize(data.texts, tokenizer)
+        batch = min(choices.batch or _usual_batch(len(data.training)), len(data.training))
+        if model is None:
+            model = yield from self._new_model(
+                request, _learn_words(tokens[data.training], tokenizer, choices), tokens, batch
+            )
+        assert isinstance(model, NeuralClassifier)
+        model = model.relabelled(data.label_counts, choices.seed or 0)
+        model.embedding.weight.frozen = bool(choices.freeze)
+        lengths = model.lengths(tokens)
+        if cut := int((lengths < tokens.lengths - 1).sum()):
+            most = counted(model.architecture.max_tokens, model.tokenizer.unit)
+            yield Note(
+                f"reading only the first {most} of {counted(cut, 'longer text')}; --max-tokens raises that"
+            )
+
+        batches, usual = Batches(data.training, lengths, batch, choices.seed or 0), USUAL[model.kind]
+        steps = min(
+            max(usual.epochs * batches.epoch_steps, _FEWEST_STEPS),
+            max(_PLENTY_OF_STEPS, 2 * batches.epoch_steps),
+        )
+        rate = 0.5 if choices.optimizer == "sgd" else usual.learning_rate
+        decay = 0.0 if choices.optimizer == "sgd" else WEIGHT_DECAY
+        recipe = Recipe(steps, learning_rate=rate, weight_decay=decay, validations=10, patience=4)
+        started = Started(model.title, "rows", data.baselines())
+        lesson = NeuralLesson(model, tokens, data, batches)
+        return Plan(model, lesson, recipe, batch, batches.epoch_steps, data.hash(), started)
+
+    def _new_model(
+        self, request: Request, tokenizer: Tokenizer, tokens: Tokens, batch: int
+    ) -> Generator[Event, None, NeuralClassifier]:
+        choices, kind = request.choices, str(request.choices.model)
+        pretrained = Pretrained(Path(choices.vectors), tokenizer) if choices.vectors else None
+        usual = USUAL[kind].architecture
+        shape = choices.over(replace(usual, embedding=pretrained.size) if pretrained else usual)
+        model = NeuralClassifier(kind, tokenizer, self.data.label_counts, shape, shapes_only)
+        positions = 2 * int(np.sort(model.lengths(tokens))[-batch:].sum())
+        require_room(
+            model, positions * (20 * shape.embedding + 24 * model.reader.outputs * shape.layers), request
+        )
+        model = NeuralClassifier(
+            kind, tokenizer, self.data.label_counts, shape, random_start(choices.seed or 0)
+        )
+        model.output.bias.value[:] = self.data.log_prior()
+        if pretrained is not None:
+            pretrained.copy_into(model.embedding, bool(choices.freeze))
+            yield Note(pretrained.note)
+        return model
+
+
+def _usual_batch(rows: int) -> int:
+    return 32 if rows < 2000 else 64 if rows < 30_000 else 128
+
+
+def _learn_words(tokens: Tokens, tokenizer: Tokenizer, choices: Choices) -> Tokenizer:
+    """A vocabulary of the commonest of `tokens`. A tokenizer from a file has one already."""
+    if not isinstance(tokenizer, Vocabulary):
+        return tokenizer
+    counts: dict[str, int] = {}
+    by_type: Ints = np.bincount(tokens.ids, minlength=len(tokens.types))
+    by_type[END] = 0
+    for word, count in zip(folded_types(tokens, tokenizer), by_type.tolist(), strict=True):
+        counts[word] = counts.get(word, 0) + count
+    least = choices.min_count or 1
+    if least > max(counts.values()):
+        raise NlpcliError(
+            f"--min-count {least} leaves no tokens: the highest count is {max(counts.values()):,}"
+        )
+    words = sorted(
+        (word for word, count in counts.items() if count >= least), key=counts.__getitem__, reverse=True
+    )
+    return Vocabulary(tokenizer.splitter, words[: (choices.vocab_size or MOST_WORDS) - len(RESERVED)])

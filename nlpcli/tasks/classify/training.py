@@ -1,0 +1,111 @@
+"""A whole training run of a classifier: read the table, hold rows out, fit, calibrate, save."""
+
+import pkgutil
+import time
+from collections.abc import Generator
+from dataclasses import replace
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Control, Event, Finished, Note
+from nlpcli.core.wording import duration
+from nlpcli.files.tables.labelled import Examples, read_examples
+from nlpcli.files.tables.options import Precedent, TableOptions
+from nlpcli.tasks.checkpoints import Checkpoint, save_finished
+from nlpcli.tasks.classify.classifier import KIND, Classifier
+from nlpcli.tasks.classify.dataset import make_dataset
+from nlpcli.tasks.classify.settings import LINEAR, MODELS, NEURAL, RECURRENT
+from nlpcli.tasks.request import Choices, Request
+
+_SGD = "logreg with --optimizer"
+_BY_MINIBATCH = (*NEURAL, _SGD)
+# Choices that only some models have a use for.
+_USERS = {
+    **dict.fromkeys(["features", "lexicon"], (*LINEAR, _SGD)),
+    "smoothing": ("nb",),
+    "penalty": ("logreg",),
+    **dict.fromkeys(["epochs", "steps", "time"], ("logreg", *_BY_MINIBATCH)),
+    **dict.fromkeys(
+        ["batch", "optimizer", "learning_rate", "schedule", "weight_decay", "clip", "patience"], _BY_MINIBATCH
+    ),
+    **dict.fromkeys(
+        ["embedding", "hidden", "dropout", "vectors", "freeze", "max_tokens", "vocab_size"], NEURAL
+    ),
+    "layers": tuple(kind for kind in NEURAL if kind != "cnn"),
+    **dict.fromkeys(["bidirectional", "pooling"], RECURRENT),
+}
+
+
+def train_classifier(request: Request, control: Control | None = None) -> Generator[Event, None, Classifier]:
+    """A job whose value is the trained model."""
+    request.check()
+    request = replace(request, choices=_completed(request))
+    _refuse_useless(request)
+    examples, valid = yield from read_tables(request, "classifier of")
+    return (yield from fit_classifier(examples, valid, request, control))
+
+
+def read_tables(request: Request, purpose: str) -> Generator[Event, None, tuple[Examples, Examples | None]]:
+    """The training examples, and those of `--valid`."""
+    options = request.choices.over(TableOptions(encoding=request.encoding))
+    examples, valid = read_examples(request.sources, options), None
+    yield from map(Note, [f"{purpose} {examples.summary()}", *examples.remarks])
+    if request.valid:
+        valid = read_examples(
+            request.valid, options, Precedent(examples.columns, tuple(sorted(set(examples.labels))))
+        )
+        yield from map(Note, [f"validating on {valid.summary()}", *valid.remarks])
+    return examples, valid
+
+
+def fit_classifier(
+    examples: Examples, valid: Examples | None, request: Request, control: Control | None = None
+) -> Generator[Event, None, Classifier]:
+    """`train_classifier` for examples that are already in memory."""
+    began, choices = time.perf_counter(), request.choices
+    data = make_dataset(examples, valid, choices)
+    yield from map(Note, data.remarks())
+    if choices.model in NEURAL or choices.optimizer:
+        name = "neural.training:NeuralCourse" if choices.model in NEURAL else "linear.descent:DescentCourse"
+        model: Classifier = yield from pkgutil.resolve_name(f"{__package__}.{name}")(data, choices).run(
+            request, control
+        )
+        return model
+    from nlpcli.tasks.classify.linear.training import train_linear
+
+    model, verdict, metrics = yield from train_linear(request, data, control or Control())
+    save_finished(model, request.destination)
+    path = str(request.destination.output) if request.destination.output else None
+    ending = f"{f'saved {path}' if path else 'done'} after {duration(time.perf_counter() - began)}"
+    yield Finished(f"{ending}: {verdict}", path, metrics)
+    return model
+
+
+def _completed(request: Request) -> Choices:
+    """The choices with the kind of model, and for a resumed run all that it began with."""
+    choices = request.choices
+    if request.destination.resume is not None:
+        earlier = Checkpoint.load(request.destination.resume, KIND).run.settings("choices", Choices)
+        choices.must_agree_with(earlier.given(), "a resumed run keeps its settings")
+        return choices.over(earlier)
+    if request.init is not None:
+        kind = Classifier.load(request.init).kind
+        if kind in LINEAR:
+            raise NlpcliError(
+                f"{request.init}: a linear model is not fine-tuned; train one anew on all the rows"
+            )
+        choices.must_agree_with({"model": kind}, f"{request.init} settles it")
+        return replace(choices, model=kind)
+    if choices.model not in (None, *MODELS):
+        raise NlpcliError(f"{choices.model} is not a classifier; choose from {', '.join(MODELS)}")
+    return replace(choices, model=choices.model or "logreg")
+
+
+def _refuse_useless(request: Request) -> None:
+    choices = request.choices
+    kind = _SGD if choices.model == "logreg" and choices.optimizer else choices.model
+    for name in choices.given():
+        if name in _USERS and kind not in _USERS[name]:
+            raise NlpcliError(
+                f"--{name.replace('_', '-')} does not apply to {kind}; "
+                f"it is for --model {', '.join(_USERS[name])}"
+            )
