@@ -4,11 +4,13 @@ Words are kept byte for byte, so these files are not decoded and normalized as p
 """
 
 import codecs
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
@@ -51,28 +53,33 @@ def read_text(source: Source) -> Vectors:
 
 
 def read_binary(source: Source) -> Vectors:
-    data = b"".join(source.blocks(1 << 26))
-    at = data.find(b"\n", 0, 64) + 1
-    count, dim = _header(data[:at]) or (0, 0)
-    if dim == 0:
+    is_plain_file = source.path and source.size
+    data = (
+        np.fromfile(str(source.path), np.uint8)
+        if is_plain_file
+        else np.frombuffer(b"".join(source.blocks()), np.uint8)
+    )
+    first_line = data[:64].tobytes().partition(b"\n")[0]
+    count, dim = _header(first_line) or (0, 0)
+    if not 0 < dim < 1 << 28:
         raise NlpcliError(
             f"{source.name}: not word2vec's binary format, which opens with two numbers; "
             "from fastText, use the .vec file"
         )
-    keys: list[bytes] = []
-    rows, view = [], memoryview(data)
-    for _ in range(count):
-        space = data.find(b" ", at)
-        if space < 0 or space + 1 + 4 * dim > len(data):
-            raise NlpcliError(
-                f"{source.name}: is cut short in word {len(keys) + 1:,} of {count:,}; copy it again"
-            )
-        keys.append(data[at:space].lstrip(b"\n"))  # some writers end each vector with a line feed
-        at = space + 1 + 4 * dim
-        rows.append(view[space + 1 : at])
-    if data[at:].strip():
+    # A record is a word, a space and a vector. The pattern's other branch takes whatever is left over.
+    records = data[len(first_line) + 1 :]
+    heads = list(filter(None, re.findall(rb"(?s)([^ ]*+ ).{%d}|.+" % (4 * dim), records.data)))[:count]
+    if len(heads) < count:
+        raise NlpcliError(
+            f"{source.name}: is cut short in word {len(heads) + 1:,} of {count:,}; copy it again"
+        )
+    if not heads:
+        raise NlpcliError(f"{source.name}: holds no words; {_EXPECTED}")
+    ends = np.cumsum(np.fromiter(map(len, heads), np.int64, count) + 4 * dim)
+    if records[ends[-1] :].tobytes().strip():
         raise NlpcliError(f"{source.name}: goes on after its {count:,} words; if it is text, name it .txt")
-    matrix = np.frombuffer(b"".join(rows), "<f4").reshape(count, dim)
+    matrix = sliding_window_view(records, 4 * dim)[ends - 4 * dim].view("<f4")
+    keys = [head.strip(b"\n ") for head in heads]  # some writers end each vector with a line feed
     return _checked(source.name, keys, matrix, lambda row: f"word {row + 1}")
 
 

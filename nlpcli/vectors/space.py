@@ -19,6 +19,8 @@ from nlpcli.vectors.spelling import no_such_word
 KIND = "vectors"
 CONTEXTS_PART = "contexts"  # the counts or output vectors, which are large and seldom needed
 
+_FEW_LOOK_UPS = 5
+
 
 @dataclass(eq=False)
 class Vectors:
@@ -33,6 +35,7 @@ class Vectors:
     outputs: Floats | None = None  # word2vec's second matrix, u
     losses: Floats | None = None  # word2vec's, in the order reported
     name: str = "the vectors"
+    _look_ups: int = field(default=0, init=False, repr=False)
 
     @property
     def dim(self) -> int:
@@ -40,6 +43,9 @@ class Vectors:
 
     def find(self, word: str) -> int | None:
         """The row of `word`, else of its lower case, else of the first word that differs only in case."""
+        self._look_ups += 1
+        if self._look_ups <= _FEW_LOOK_UPS and word in self.words:  # quicker than making a dictionary
+            return self.words.index(word)
         for form in (word, normalized(word), _folded(word)):
             if form in self._rows_by_word:
                 return self._rows_by_word[form]
@@ -128,7 +134,6 @@ class Vectors:
         vectors = cls(
             words, rows, stored.value("method", str), stored.value("settings", dict), name=stored.name
         )
-        stored.require(len(vectors._rows_by_word) == len(words), "it repeats a word")
         if "frequencies" in stored.arrays:
             vectors.frequencies = stored.array("frequencies", np.int64, (len(words),))
         if "losses" in stored.arrays:

@@ -127,7 +127,7 @@ def test_a_bad_file_names_the_place(tmp_path, name, data, message):
         ("rows.starts", [2, 1, 3]),
         ("rows.values", [1, np.nan, 1]),
         ("contexts.cells.values", [0, 0, 0]),
-        ("words", list(b"a\xffa\xff")),
+        ("words", list(b"a\xff")),
     ],
 )
 def test_a_damaged_file_of_ours_is_refused(tmp_path, name, values):

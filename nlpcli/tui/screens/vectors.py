@@ -37,8 +37,8 @@ class VectorsPage(Page):
         "so its distances are rough."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "move(1)", "choose", key_display="↑↓", tooltip="Choose a neighbour"),
-        Binding("up", "move(-1)"),
+        Binding("down", "move(1)", "choose", key_display="↑↓", tooltip="Choose a neighbour", priority=True),
+        Binding("up", "move(-1)", priority=True),
         Binding("enter,right", "walk", "walk", tooltip="Go to the chosen neighbour"),
         Binding("left,backspace", "back", "back", tooltip="Go back one step"),
         Binding("slash", "type", "type", tooltip="Type a word or an analogy"),

@@ -20,11 +20,13 @@ def find_folder(may_download: bool = True) -> Path:
                     f"{folder}: ${variable} leads here, but it has no index.noun; correct or unset it"
                 )
             return folder
-    unpacked = cache_folder() / "wordnet"
-    found = next(filter(_has_database, [*map(Path, SYSTEM_FOLDERS), unpacked]), None)
-    if not (found or may_download):
-        raise NlpcliError("WordNet is not installed; any `nlpcli wordnet` look-up downloads it")
-    return found or _unpack(unpacked)
+    if installed := next(filter(_has_database, map(Path, SYSTEM_FOLDERS)), None):
+        return installed
+    if not _has_database(unpacked := cache_folder() / "wordnet"):
+        if not may_download:
+            raise NlpcliError("WordNet is not installed; any `nlpcli wordnet` look-up downloads it")
+        _unpack(unpacked)
+    return unpacked
 
 
 def glosses(archive: bytes) -> str:
@@ -38,7 +40,7 @@ def _has_database(folder: Path) -> bool:
     return (folder / FILES[0]).is_file()
 
 
-def _unpack(folder: Path) -> Path:
+def _unpack(folder: Path) -> None:
     from nlpcli.files.atomic import replacing
     from nlpcli.files.corpora import find_corpus
 
@@ -50,7 +52,6 @@ def _unpack(folder: Path) -> Path:
     for name in reversed(FILES):  # the one that `_has_database` looks for comes last
         with replacing(folder / name) as file:
             file.write(files[name])
-    return folder
 
 
 def _files_in(archive: bytes) -> dict[str, bytes]:
