@@ -1,24 +1,26 @@
 """The tour as plain text, for a pipe or a log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-import numpy as np
 from rich.segment import Segment
 
 from nlpcli.cli import output
 from nlpcli.cli.progress import describe_validation
 from nlpcli.core.events import Control, Finished, Note, Sample, Snapshot, Validation
+from nlpcli.nn.recurrent.lstm import LSTM
 from nlpcli.render.heatmap import heatmap, heatmap_legend
 from nlpcli.render.lines import Line, plain_text, wrapped
 from nlpcli.render.palette import Palette
 from nlpcli.render.shell import command_line
+from nlpcli.render.signals import scale_of
 from nlpcli.render.visible import visible
+from nlpcli.tasks.insight.targets import PROBES
+from nlpcli.tasks.insight.units import find_units, ranked
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.language.training import train_language_model
-from nlpcli.tasks.tracing import Tracer
-from nlpcli.tokenizers.bpe import BytePairTokenizer
-from nlpcli.tokenizers.bpe.tracing import Trace, merge_rows, words_of
+from nlpcli.tasks.tracing import Trace, Tracer
+from nlpcli.tokenizers.bpe import BytePairTokenizer, tracing
 from nlpcli.tokenizers.bpe.training import train
 from nlpcli.tui import story
 from nlpcli.tui.screens.training.record import LOSS, RunRecord
@@ -45,9 +47,9 @@ def _merges(plot: Story) -> None:
         each.model for each in train(plot.tokenizer_request, Control()) if isinstance(each, Snapshot)
     ]
     assert isinstance(tokenizer, BytePairTokenizer)
-    rows = merge_rows(tokenizer)[:8]
+    rows = tracing.merge_rows(tokenizer)[:8]
     _write(f"merge {rank}: {left} + {right}, seen {count:,} times" for rank, left, right, _, count in rows)
-    trace = Trace(tokenizer, words_of(tokenizer, story.SENTENCE))
+    trace = tracing.Trace(tokenizer, tracing.words_of(tokenizer, story.SENTENCE))
     _write(f"after {rank:3}: {' '.join(trace.tokens(rank))}" for rank in (20, 100, story.MERGES))
 
 
@@ -70,16 +72,25 @@ def _training(plot: Story) -> LanguageModel:
 
 
 def _states(plot: Story, model: LanguageModel) -> None:
-    _heading(story.STATES, "inspect", plot.model_name)
-    trace = Tracer(model).read(story.PASSAGE[:_COLUMNS])
+    passage = plot.passage
+    trace = Tracer(model).read(passage[: 4 * _COLUMNS])
     assert trace
-    hidden = trace.signals[0]["hidden"]
-    units = np.argsort(np.abs(np.diff(hidden, axis=0)).mean(axis=0) / (hidden.std(axis=0) + 0.1))[:10]
-    rows = zip(units, heatmap(hidden[:, units].T, _PLAIN), strict=True)
-    lines = [[Segment(f"unit {unit:3}"[5:] + " "), *row] for unit, row in rows]
-    _write_picture(
-        [[Segment("    " + "".join(trace.tokens))], *lines, heatmap_legend(_PLAIN, "    −1", "+1")]
-    )
+    _heading(story.STATES, "inspect", plot.model_name)
+    _write_picture([*_strip(trace, 0, 0, "hidden", range(10)), heatmap_legend(_PLAIN, "    −1", "+1")])
+
+    _heading(story.QUOTES, "inspect", plot.model_name, "--probe", "quotes")
+    layer, signal, unit, score = ranked(find_units(model, passage, PROBES["quotes"]).scores)[0]
+    _write([f"unit {unit}'s {signal} state has a correlation of {score:+.2f} with being inside quotes"])
+    starts = range(0, len(trace.ids), _COLUMNS)
+    _write_picture(line for start in starts for line in _strip(trace, start, layer, signal, [unit]))
+
+
+def _strip(trace: Trace, start: int, layer: int, signal: str, units: Sequence[int]) -> list[Line]:
+    """A line of the text, and under it a line for each unit."""
+    steps = slice(start, start + _COLUMNS)
+    values = scale_of(LSTM, signal).shades(trace.signals[layer][signal][steps, units].T)
+    rows = [[Segment(f"{unit:3} "), *row] for unit, row in zip(units, heatmap(values, _PLAIN), strict=True)]
+    return [[Segment("    " + visible("".join(trace.tokens[steps])))], *rows]
 
 
 def _heading(caption: Caption, *command: object) -> None:

@@ -1,6 +1,5 @@
 """The app: a tab for each screen, and the keys that work on all of them."""
 
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeAlias
@@ -10,8 +9,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.screen import Screen
 
-from nlpcli.core.errors import NlpcliError, explain
+from nlpcli.core.errors import explain
 from nlpcli.render.visible import visible
+from nlpcli.tui.background import in_background
 from nlpcli.tui.guide import Guide
 from nlpcli.tui.jobs import JobProcess
 from nlpcli.tui.page import Page
@@ -107,19 +107,9 @@ class Workbench(App[object]):
 
     def run_command(self, *arguments: object, then: Callable[..., object] | None = None) -> None:
         """Do what a command line does: `run_command("tui", path)`. Its pages are shown, or go to `then`."""
-
-        def work(shell: Shell) -> None:
-            try:
-                outcome: Callable[[], object] = partial(then or self.show, *shell(list(map(str, arguments))))
-            except (NlpcliError, OSError, MemoryError) as error:
-                outcome = partial(self.notify, explain(error), severity="error")
-            except Exception as error:
-                outcome = partial(_raise, error)
-            self.call_later(outcome)
-
         assert self._shell
-        # A Textual worker would hold up quitting while it loads or downloads.
-        threading.Thread(target=work, args=(self._shell,), daemon=True).start()
+        work = partial(self._shell, list(map(str, arguments)))
+        in_background(self, work, lambda pages: (then or self.show)(*pages))
 
     def refresh_bars(self) -> None:
         filled = frozenset(tab for tab, page in self.pages.items() if not isinstance(page, EmptyPage))
@@ -224,7 +214,3 @@ def _first_page(tab: str) -> Page:
     from nlpcli.tui.screens.home.page import HomePage
 
     return HomePage()
-
-
-def _raise(error: Exception) -> None:
-    raise error

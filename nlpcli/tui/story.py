@@ -1,10 +1,12 @@
 """What the tour does and says, whether it is told full screen or as plain text."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from nlpcli.files.sources import Source
+from nlpcli.files.text import read_text
 from nlpcli.render.shell import command_line
 from nlpcli.tasks.checkpoints import Destination
 from nlpcli.tasks.request import Choices, Request
@@ -13,12 +15,9 @@ from nlpcli.tokenizers.bpe.training import Request as TokenizerRequest
 CORPUS = "corpus:python-docs"
 MERGES = 600
 SENTENCE = "The function returns the value of the expression"
-PASSAGE = (
-    'The "while" statement repeats a block as long as an expression is true. A "break" statement ends the '
-    'loop, and "continue" goes back to the test. If the object has no "__len__()" method, a "TypeError" is '
-    'raised; otherwise "len(x)" returns the number of items in the sequence.\n'
-)
 PROMPT = "The value of the "
+
+_PASSAGE_CHARACTERS = 20_000
 
 
 class Caption(NamedTuple):
@@ -40,7 +39,7 @@ STATES = Caption(
 )
 QUOTES = Caption(
     "A unit with a job",
-    "Nobody told it about quotation marks, but this unit follows them best. The text is coloured by it.",
+    "Nobody told it about quotation marks, yet one unit, picked here for following them best, keeps track.",
 )
 WRITING = Caption(
     "It writes",
@@ -59,6 +58,13 @@ class Story:
     @property
     def model_name(self) -> str:
         return str(self.output or "demo.safetensors")
+
+    @property
+    def passage(self) -> str:
+        """The manual's last pages, which training holds out, from where they are rich in quotation marks."""
+        tail = "".join(read_text(self.source))[-_PASSAGE_CHARACTERS:]
+        paragraphs = [match.end() for match in re.finditer("\n\n(?=\\w)", tail[: len(tail) // 2])]
+        return tail[max(paragraphs, key=lambda start: tail.count('"', start, start + 600), default=0) :]
 
     @property
     def tokenizer_request(self) -> TokenizerRequest:

@@ -98,11 +98,13 @@ class Tour(Guide):
         await self.workbench.action_go(page.TAB)
         page.show_command("inspect", self.story.model_name, "--tui")
         page.pace = 50
-        page.read(TextFeed([text_source(story.PASSAGE * 4, "a passage")]))
+        page.read(TextFeed([text_source(self.story.passage, "text it has never seen")]))
         await self._pause(7)
 
         self._say(story.QUOTES)
         page.zoom("text")
+        page.find("quotes")
+        await self._until(lambda: not page.measuring)
         await self._pause(8)
 
         self._say(story.WRITING)

@@ -1,3 +1,5 @@
+from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
@@ -6,14 +8,19 @@ from textual.widgets import Input
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import find_source
 from nlpcli.nn.recurrent import RecurrentStack
+from nlpcli.tasks.insight.targets import PROBES
+from nlpcli.tasks.insight.units import Scores, ranked
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable
+from nlpcli.tui.background import in_background
+from nlpcli.tui.dialogs import Question
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.keys import following
 from nlpcli.tui.picker import pick_text
 from nlpcli.tui.screens.states.playback import Playback
 from nlpcli.tui.screens.states.player import Player, Writing
 from nlpcli.tui.screens.states.steering import Steering
+from nlpcli.tui.screens.states.survey import Survey
 from nlpcli.tui.screens.states.view import View
 
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
@@ -37,6 +44,7 @@ class StatesPage(Playback):
         Binding("i,enter", "type", "type", tooltip="Type text for the model to read"),
         Binding("g", "write", "write", tooltip="Let the model write on from the cursor, or stop it"),
         Binding("s", "next_signal", "signal", tooltip="Show the next state or gate"),
+        Binding("slash", "find", "find", tooltip="Find the units that follow a pattern, such as quotation"),
         Binding("l", "next_layer", "layer", tooltip="Show the next layer"),
         Binding("o", "next_order", "order", tooltip="Sort the units by variance, by memory, or by number"),
         Binding("c", "clamp", "clamp", tooltip="Hold the unit still, and compare what the model writes"),
@@ -77,6 +85,44 @@ class StatesPage(Playback):
     def write(self, prompt: str = "", length: int | None = None) -> None:
         self.player.write(Writing(prompt, length))
         self.play()
+
+    def find(self, query: str | None) -> None:
+        """Sort the units by how well they follow a probe or a regular expression, and go to the best."""
+
+        def found(scores: Scores) -> None:
+            self.view.layer, self.view.signal, _, _ = ranked(scores)[0]
+            self.view.by_surprisal = False
+            self._sorted(f"correlation with {query}", scores)
+            self._show_inspect("--probe" if query in PROBES else "--find", query)
+
+        if query:
+            self._measure(query, lambda survey: survey.follow(query), found)
+
+    def _measure(
+        self, what: str, measure: Callable[[Survey], Scores], then: Callable[[Scores], None]
+    ) -> None:
+        def end() -> None:
+            self.measuring = ""
+            self.redraw()
+
+        def done(scores: Scores) -> None:
+            then(scores)
+            end()
+
+        if not self.measuring:
+            survey = Survey.of(self.player)
+            self.measuring = f"{what} on {survey.basis}"
+            self.redraw()
+            in_background(self, partial(measure, survey), done, end)
+
+    def _sorted(self, by: str, scores: Scores) -> None:
+        self.view.sort(by, scores)
+        self.redraw()
+
+    def _show_inspect(self, *options: object) -> None:
+        sources = self.player.intake.feed.sources if self.player.intake else []
+        files = [each.name for each in sources if each.path or each.task]
+        self.show_command("inspect", self.model_name, *files, *options)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._field.has_focus:
@@ -131,6 +177,19 @@ class StatesPage(Playback):
     def action_next_layer(self) -> None:
         self.view.layer = (self.view.layer + 1) % self.view.layers
         self.redraw()
+
+    def action_next_order(self) -> None:
+        order = following(self.view.sorted_by, ["number", "variance", "memory"])
+        if order == "memory":
+            self._measure(order, lambda survey: survey.memory(self.view.signal), partial(self._sorted, order))
+            self._show_inspect("--memory")
+        else:
+            self._sorted(order, self.view.variances() if order == "variance" else {})
+
+    def action_find(self) -> None:
+        probes = {name: probe.about for name, probe in PROBES.items()}
+        question = Question("Find the units that follow", "a regular expression, or a probe below", probes)
+        self.app.push_screen(question, self.find)
 
     def action_clamp(self) -> None:
         player, view = self.player, self.view

@@ -1,6 +1,7 @@
 """The states screen's layout, and the clock that plays text through it."""
 
 import time
+from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -36,6 +37,7 @@ class Playback(Page):
         #picture { column-span: 3; }
         #picture, Heatmap, #equations, #passage, #guesses { height: 100%; }
     }
+    Playback.-roomy #panels { grid-rows: 7fr 3fr; }
     .-narrow Playback, .-short Playback {
         #panels { grid-size: 2 2; grid-columns: 1fr 39; grid-rows: 2fr 1fr; }
         #picture { column-span: 1; }
@@ -76,13 +78,15 @@ class Playback(Page):
         self.view, self.player, self.model_name = view, view.player, name
         self.pace = 20
         self.is_playing = False
-        self.zoomed = ""
+        self.zoomed = self.measuring = ""
         self._clock: Timer | None = None
         self._ticked_at = self._owed = 0.0
         self._is_starved = False
         self._heatmap, self._passage = Heatmap(view), Passage(view)
         self._top_line = Canvas(
-            lambda w, h, palette: [panels.top_line(view, self.model_name, self.activity, w, palette)],
+            lambda w, h, palette: [
+                panels.top_line(view, Path(self.model_name).name, self.activity, w, palette)
+            ],
             id="top-line",
         )
         self._picture = Vertical(self._heatmap, id="picture", classes="panel")
@@ -94,6 +98,8 @@ class Playback(Page):
     @property
     def activity(self) -> str:
         player = self.player
+        if self.measuring:
+            return f"measuring {self.measuring}…"
         if self._field.has_focus:
             return "reading what you type"
         if not player.has_more:
@@ -120,6 +126,9 @@ class Playback(Page):
         self.zoomed = part
         for each in ("heatmap", "text"):
             self.set_class(each == part, f"-{each}")
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.height > 42, "-roomy")
 
     def on_show(self) -> None:
         self.play(self.is_playing)

@@ -53,9 +53,12 @@ class Player:
         is_fed = bool(self._unread) or (self.intake is not None and not self.intake.is_spent)
         return self.cursor + 1 < self.tape.end or self.is_writing or is_fed
 
+    @property
+    def unread_text(self) -> str:
+        return self._joined([token for _, token in self._unread])
+
     def text(self, start: int, stop: int) -> str:
-        gap = " " if self.model.tokenizer.unit == "word" else ""
-        return gap.join(self.tape.tokens(max(start, self.tape.first), stop)).replace(f"{gap}\n{gap}", "\n")
+        return self._joined(self.tape.tokens(max(start, self.tape.first), stop))
 
     def logits_after(self, step: int) -> Floats | None:
         if not isinstance(self.model, LanguageModel):
@@ -139,6 +142,11 @@ class Player:
             self._read([(chosen, tokenizer.token(chosen))])
             count, latest = count + 1, latest[-max(map(len, writing.stop), default=1) :] + decode(chosen)
             yield
+
+    def _joined(self, tokens: list[str]) -> str:
+        if self.model.tokenizer.unit != "word":
+            return "".join(tokens)
+        return "".join(token if token == "\n" else f"{token} " for token in tokens)
 
     def _tokenized(self, text: str) -> list[tuple[int, str]]:
         tokenizer = self.model.tokenizer

@@ -1,7 +1,7 @@
 """Which part of a model the screen shows, and how."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from rich.cells import cell_len, set_cell_size
@@ -9,6 +9,8 @@ from rich.cells import cell_len, set_cell_size
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.render.signals import Scale, scale_of
 from nlpcli.render.visible import visible
+from nlpcli.tasks.insight.reading import signal_names
+from nlpcli.tasks.insight.units import Scores
 from nlpcli.tui.screens.states.player import Player
 
 _WIDEST_TOKEN = 12
@@ -22,21 +24,29 @@ class View:
     unit: int = 0
     by_surprisal: bool = False  # what colours the text, if not the unit
     sorted_by: str = "number"
-    ranking: Ints | None = None  # the units from the top down
-    scores: Floats | None = None  # for each unit, what they are ranked by
+    _measured: Scores = field(default_factory=dict)
+    _measured_signal: str = ""
 
     @property
     def signals(self) -> list[str]:
-        return [name for name in self.player.tape.names if name != "recalled"]
+        return signal_names(self.player.model.encoder)
 
     @property
     def layers(self) -> int:
         return len(self.player.model.encoder.layers)
 
     @property
+    def scores(self) -> Floats | None:
+        """What the units are sorted by. A signal that was not measured keeps the order of one that was."""
+        kept = self._measured.get((self.layer, self._measured_signal))
+        return self._measured.get((self.layer, self.signal), kept)
+
+    @property
     def order(self) -> Ints:
-        units = self.player.model.encoder.layers[self.layer].hidden
-        return np.arange(units) if self.ranking is None else self.ranking
+        """The units from the top down: the greatest scores, of either sign, first."""
+        if (scores := self.scores) is None:
+            return np.arange(self.player.model.encoder.layers[self.layer].hidden)
+        return np.argsort(-np.abs(scores), kind="stable")
 
     @property
     def row(self) -> int:
@@ -55,10 +65,16 @@ class View:
     def select_row(self, row: int) -> None:
         self.unit = int(self.order[min(max(row, 0), len(self.order) - 1)])
 
-    def sort(self, by: str, scores: Floats | None) -> None:
-        """Put the units with the greatest scores, of either sign, on top."""
-        self.sorted_by, self.scores = by, scores
-        self.ranking = None if scores is None else np.argsort(-np.abs(scores), kind="stable")
+    def sort(self, by: str, scores: Scores) -> None:
+        self.sorted_by, self._measured, self._measured_signal = by, scores, self.signal
+        self.select_row(0)
+
+    def variances(self) -> Scores:
+        """Over the history."""
+        tape = self.player.tape
+        places = [(layer, name) for layer in range(self.layers) for name in self.signals]
+        steps = (tape.first, self.player.shown)
+        return {at: tape.signal(*at, *steps).var(axis=0) for at in places if steps[0] < steps[1]}
 
     def text_shades(self, start: int, stop: int) -> Floats:
         """The colour behind each token, from -1 to 1."""

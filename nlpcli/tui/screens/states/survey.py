@@ -1,0 +1,55 @@
+"""Measuring every unit on far more text than the screen holds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from nlpcli.core.wording import counted
+from nlpcli.files.text import normalized
+from nlpcli.tasks.insight.targets import PROBES, matching
+from nlpcli.tasks.insight.units import Scores, find_units, measure_memory
+from nlpcli.tasks.language.generation import Sampling, generate
+from nlpcli.tasks.language.model import LanguageModel
+from nlpcli.tasks.tracing import Traceable
+from nlpcli.tui.screens.states.player import Player
+
+_CHARACTERS = 30_000
+_TOO_FEW = 5_000  # then a language model writes more
+_TOKENS_TO_WRITE = 10_000
+
+
+@dataclass(frozen=True)
+class Survey:
+    """It holds no part of the player, so that another thread can work on it while the text plays."""
+
+    model: Traceable
+    text: str
+
+    @classmethod
+    def of(cls, player: Player) -> Self:
+        """On the history, and on what is still to come from a file or a pipe."""
+        ahead = normalized(player.intake.look_ahead(_CHARACTERS)) if player.intake else ""
+        return cls(player.model, player.text(player.tape.first, player.tape.end) + player.unread_text + ahead)
+
+    @property
+    def basis(self) -> str:
+        own = " and the model's own writing" if self._needs_more else ""
+        return counted(len(self.text), "character") + own
+
+    def follow(self, query: str) -> Scores:
+        """How well each unit follows a probe, or a regular expression."""
+        target = PROBES.get(query) or matching(query)
+        return find_units(self.model, self._enough_text(), target).scores
+
+    def memory(self, signal: str) -> Scores:
+        signals = dict.fromkeys([*self.model.encoder.cell.states, signal])
+        return measure_memory(self.model, self._enough_text(), list(signals))
+
+    @property
+    def _needs_more(self) -> bool:
+        return len(self.text) < _TOO_FEW and self.model.predicts_tokens
+
+    def _enough_text(self) -> str:
+        if not (self._needs_more and isinstance(self.model, LanguageModel)):
+            return self.text
+        written = generate(self.model, length=_TOKENS_TO_WRITE, sampling=Sampling(temperature=1, seed=0))
+        return normalized(f"{self.text}\n{''.join(text for (text,) in written)}")
