@@ -12,7 +12,6 @@ from nlpcli.files.container import Stored, pack_strings
 
 # A feature is its kind's letter and then its value. The letter alone stands for any unknown value.
 KINDS = "wSabc1234"
-WORD = KINDS.index("w")
 
 _LONGEST_RUN = 2
 
@@ -52,12 +51,13 @@ class Features:
         return len(self.ids)
 
     @classmethod
-    def of_words(cls, counts: Mapping[str, int], min_count: int = 1) -> Self:
+    def of_words(cls, counts: Mapping[str, int], min_count: int = 1, most: int | None = None) -> Self:
+        """The commonest features of these words."""
         totals: Counter[str] = Counter()
         for word, count in counts.items():
             for name in features_of(word):
                 totals[name] += count
-        return cls(name for name, total in totals.most_common() if total >= min_count)
+        return cls(name for name, total in totals.most_common(most) if total >= min_count)
 
     def encode(self, words: Sequence[str]) -> Ints:
         """(len(words), len(KINDS)): each word's rows."""

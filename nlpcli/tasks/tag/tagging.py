@@ -1,0 +1,102 @@
+"""Using a tagger: many sentences at once, of any length."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.limits import require_memory
+from nlpcli.core.threads import Pool, even_slices
+from nlpcli.nn.layer import Pass
+from nlpcli.tasks.batches import alike_in_length
+from nlpcli.tasks.tag.model import Tagger, Words
+from nlpcli.tasks.tag.sentences import Sentences, ranges
+
+WINDOW = 256  # tokens; the encoder reads a longer sentence in overlapping parts
+MARGIN = 32  # tokens of context that a part has on each side
+
+_POSITIONS_AT_ONCE = 2048
+_WORTH_COMPILING = 1500  # tokens
+_BYTES_FOR_A_SCORE = 64  # the CRF holds several arrays of them, in double precision
+
+
+class Tagged(NamedTuple):
+    tags: list[str]
+    probabilities: list[float]  # of each tag, over all sequences; empty unless asked for
+
+
+class Group(NamedTuple):
+    """Sentences that went through the network together."""
+
+    positions: Ints  # of their tokens
+    lengths: Ints
+    scores: Floats  # (tokens, K)
+
+
+def tag(
+    model: Tagger, sentences: Sequence[Sequence[str]], pool: Pool | None = None, with_probabilities: bool = False
+) -> list[Tagged]:
+    """The best tags for each list of tokens."""
+    text = Sentences.of(sentences)
+    best, probabilities = np.zeros(len(text.ids), np.int64), np.zeros(len(text.ids) * with_probabilities)
+
+    def decode(group: Group) -> None:
+        best[group.positions] = y = model.crf.decode(group.scores, group.lengths, model.allowed_pairs)
+        if with_probabilities:
+            marginals = model.crf.expectations(group.scores, group.lengths).tags
+            probabilities[group.positions] = marginals[np.arange(len(y)), y]
+
+    score_groups(model, text, model.encode(text.words), decode, pool)
+    tags = list(map(model.tags.__getitem__, best.tolist()))
+    return list(map(Tagged, text.split(tags), text.split(probabilities.round(4).tolist())))
+
+
+def score_groups(
+    model: Tagger, text: Sentences, words: Words, use: Callable[[Group], None], pool: Pool | None = None
+) -> None:
+    """Hand `use` the scores of sentences of like length, from any thread. Empty sentences are left out."""
+    longest = int(text.lengths.max(initial=0))
+    if longest > WINDOW:
+        needed = longest * len(model.tags) * _BYTES_FOR_A_SCORE
+        require_memory(needed, f"a sentence of {longest:,} tokens", "break it up")
+    nonempty = np.flatnonzero(text.lengths)
+    groups = [nonempty[rows] for rows in alike_in_length(text.lengths[nonempty], _POSITIONS_AT_ONCE)]
+
+    def work(share: list[Ints]) -> None:
+        run = Pass(compiled=len(text.ids) > _WORTH_COMPILING)
+        for rows in share:
+            positions, lengths = text.positions(rows), text.lengths[rows]
+            use(Group(positions, lengths, _scores(model, words, text.ids[positions], lengths, run)))
+
+    if pool is None or len(groups) < 2:
+        work(groups)
+    else:
+        pool.map(work, [groups[first :: pool.size] for first in range(pool.size)])
+
+
+def _scores(model: Tagger, words: Words, ids: Ints, lengths: Ints, run: Pass) -> Floats:
+    def read(tokens: Ints, sizes: Ints) -> Floats:
+        distinct, numbers = np.unique(tokens, return_inverse=True)
+        return model.forward(words.take(distinct), numbers, sizes, run.restart())[0]
+
+    if lengths.max() <= WINDOW:
+        return read(ids, lengths)
+    scores, windows = np.empty((len(ids), len(model.tags)), np.float32), _windows(lengths)
+    for share in even_slices(len(windows), len(windows) * WINDOW // _POSITIONS_AT_ONCE):
+        starts, kept_starts, kept_ends, ends = windows[share].T
+        positions, sizes = ranges(starts, ends - starts), ends - starts
+        is_kept = (positions >= kept_starts.repeat(sizes)) & (positions < kept_ends.repeat(sizes))
+        scores[positions[is_kept]] = read(ids[positions], sizes)[is_kept]
+    return scores
+
+
+def _windows(lengths: Ints) -> Ints:
+    """A row for each window: where it starts, where its own tokens start and end, and where it ends."""
+    windows = []
+    for length, end in zip(lengths.tolist(), np.cumsum(lengths).tolist(), strict=True):
+        start, stride = end - length, length if length <= WINDOW else WINDOW - 2 * MARGIN
+        for own in range(start, end, stride):
+            own_end = min(own + stride, end)
+            windows.append((max(own - MARGIN, start), own, own_end, min(own_end + MARGIN, end)))
+    return np.array(windows)

@@ -1,0 +1,112 @@
+"""A tagger's part in a training run: read the sentences, and make a model that suits them."""
+
+import dataclasses
+import itertools
+from collections import Counter
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Control, Event, Note, Started
+from nlpcli.core.wording import counted
+from nlpcli.files.container import Stored
+from nlpcli.files.sources import names_of
+from nlpcli.nn.layer import random_start, shapes_only
+from nlpcli.nn.weights import weights_of
+from nlpcli.tasks.request import Choices, Request
+from nlpcli.tasks.runs import Course, Plan, require_room
+from nlpcli.tasks.tag import defaults
+from nlpcli.tasks.tag.dataset import Dataset, read_dataset
+from nlpcli.tasks.tag.lesson import SentenceTags
+from nlpcli.tasks.tag.model import KIND, Tagger, Tagset
+from nlpcli.tasks.tag.spans import marks_spans, opens_spans_with_b
+from nlpcli.tasks.tag.spelling import Features
+from nlpcli.tasks.tag.word_vectors import WordVectors
+
+
+def train_tagger(request: Request, control: Control | None = None) -> Generator[Event, None, Tagger]:
+    """A job whose value is the trained model."""
+    return TagCourse().run(request, control)
+
+
+class TagCourse(Course[Tagger]):
+    kind = KIND
+
+    def restore(self, stored: Stored) -> Tagger:
+        return Tagger.from_stored(stored)
+
+    def settled(self, model: Tagger) -> dict[str, Any]:
+        shape = dataclasses.asdict(model.architecture)
+        del shape["dropout"]
+        return shape | {"vectors": None}
+
+    def plan(self, request: Request, model: Tagger | None) -> Generator[Event, None, Plan[Tagger]]:
+        _refuse_what_cannot_apply(request.choices)
+        data = yield from read_dataset(request, model.tagset.layout if model else None)
+        yield Note(_understood(request, data))
+        batch = defaults.choose_batch(len(data.training), request.choices)
+        model = _model_for(data, request, batch, model)
+        lesson = SentenceTags(model, data, batch, request.choices.seed or 0)
+        if request.choices.vectors:
+            found = int(lesson.words.vectors.any(axis=1).sum())
+            yield Note(f"{request.choices.vectors} has vectors for {found:,} of {len(lesson.text.words):,} words")
+        epoch_steps = lesson.batches.epoch_steps
+        recipe = defaults.choose_recipe(model.architecture, epoch_steps)
+        started = Started(model.title, "tokens", {"tag frequencies": lesson.unigram_loss()})
+        return Plan(model, lesson, recipe, batch, epoch_steps, data.data_hash, started)
+
+
+def _refuse_what_cannot_apply(choices: Choices) -> None:
+    for name in choices.given().keys() & {"tokenizer", "pattern", "lower"}:
+        raise NlpcliError(f"--{name} does not apply to a tagger, which takes the file's tokens as they are")
+
+
+def _understood(request: Request, data: Dataset) -> str:
+    held_out = f"{len(data.held_out):,} held out"
+    if data.held_out is data.training:
+        held_out = "none held out, so the scores are on these"
+    kind = "span tags" if marks_spans(data.tags) else "tags"
+    return (
+        f"tagger of {names_of(request.sources)}: {len(data.tags):,} {kind} in {data.layout.tag_title}; "
+        f"{counted(len(data.training), 'sentence')} ({counted(data.training.token_count(), 'token')}) "
+        f"to learn from, {held_out}"
+    )
+
+
+def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | None) -> Tagger:
+    """A new model, which has the weights of an `earlier` one wherever their words and tags are the same."""
+    choices, tags = request.choices, data.tags
+    counts = Counter(itertools.chain.from_iterable(data.training.tokens))
+    features = Features.of_words(counts, choices.min_count or 1, choices.vocab_size or defaults.MOST_FEATURES)
+    if earlier is None:
+        architecture = defaults.choose_architecture(choices)
+        vectors = WordVectors.from_file(Path(choices.vectors), list(counts)) if choices.vectors else WordVectors()
+    else:
+        architecture, vectors = choices.over(earlier.architecture), earlier.vectors
+        features = Features([*earlier.features.ids, *features.ids])
+        tags = earlier.tags if set(tags) <= set(earlier.tags) else tags
+    tagset = Tagset(tags, data.layout, marks_spans(tags) and opens_spans_with_b(data.training.tags))
+
+    step_tokens = batch * max(map(len, data.training.tokens))
+    per_token = 24 * architecture.embedding + 50 * architecture.hidden * architecture.layers + 16 * len(tags)
+    require_room(Tagger(tagset, features, vectors, architecture, shapes_only), step_tokens * per_token, request)
+    model = Tagger(tagset, features, vectors, architecture, random_start(choices.seed or 0))
+    if earlier is not None:
+        _carry_over(earlier, model)
+    return model
+
+
+def _carry_over(earlier: Tagger, model: Tagger) -> None:
+    new = np.array([at for at, tag in enumerate(model.tags) if tag in earlier.tags], np.int64)
+    old = np.array([earlier.tags.index(model.tags[at]) for at in new], np.int64)
+    weights = weights_of(model)
+    for name, value in weights_of(earlier).items():
+        if name == "crf.transitions":
+            weights[name][np.ix_(new, new)] = value[np.ix_(old, old)]
+        elif name.startswith(("output.", "crf.")):  # a row for each tag
+            weights[name][new] = value[old]
+        else:  # of these, only the embeddings can have grown
+            weights[name][: len(value)] = value

@@ -1,0 +1,62 @@
+"""Pretrained vectors inside a tagger.
+
+They matter most for words that the training sentences lack. So the model keeps the commonest of those too,
+and never changes any: a tuned word would drift away from its unseen neighbours.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.container import Stored
+
+if TYPE_CHECKING:
+    from nlpcli.vectors import Vectors
+
+MOST_EXTRA_WORDS = 100_000
+MAX_DIMENSIONS = 4096
+
+_LENGTH = 4.0  # of each vector, about that of a word's learned one
+
+
+class WordVectors:
+    """With no `space`, each word's vector has no dimensions."""
+
+    def __init__(self, space: "Vectors | None" = None) -> None:
+        self.space = space
+        self.size = space.dim if space else 0
+
+    def __len__(self) -> int:
+        return len(self.space.words) if self.space else 0
+
+    @classmethod
+    def from_file(cls, path: Path, words: Sequence[str]) -> Self:
+        from nlpcli.vectors import Vectors, load_vectors
+
+        space = load_vectors(path)
+        if space.dim > MAX_DIMENSIONS:
+            raise NlpcliError(f"{path}: has {space.dim:,} dimensions; a tagger takes up to {MAX_DIMENSIONS:,}")
+        found = {row for row in map(space.find, words) if row is not None}
+        if not found:
+            raise NlpcliError(f"{path}: has a vector for none of the words in the text")
+        kept = sorted(found.union(range(min(len(space.words), MOST_EXTRA_WORDS))))
+        return cls(Vectors([space.words[row] for row in kept], space.unit_rows(kept) * np.float32(_LENGTH)))
+
+    def rows_of(self, words: Sequence[str]) -> Floats:
+        """Zeros for a word that has no vector."""
+        return self.space.embedding_rows(words)[0] if self.space else np.zeros((len(words), 0), np.float32)
+
+    def to_stored(self) -> Stored:
+        return self.space.to_stored() if self.space else Stored("none")
+
+    @classmethod
+    def from_stored(cls, stored: Stored) -> Self:
+        if stored.kind == "none":
+            return cls()
+        from nlpcli.vectors import Vectors
+
+        return cls(Vectors.from_stored(stored))
