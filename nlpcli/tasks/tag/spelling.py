@@ -1,6 +1,7 @@
 """Character-level features, by which a tagger can place a word that it has never seen."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
@@ -21,7 +22,7 @@ def features_of(word: str) -> tuple[str, ...]:
 
     `Paris` gives wparis SXxx aP bpa cpar 1s 2is 3ris 4aris.
     """
-    lower = word.lower()
+    lower = _folded(word)
     starts = f"a{word[:1]}", f"b{lower[:2]}", f"c{lower[:3]}"
     endings = f"1{lower[-1:]}", f"2{lower[-2:]}", f"3{lower[-3:]}", f"4{lower[-4:]}"
     return f"w{lower}", f"S{shape_of(word)}", *starts, *endings
@@ -33,6 +34,10 @@ def shape_of(word: str) -> str:
         return "x" * min(len(word), _LONGEST_RUN)
     runs = itertools.groupby(map(_class_of, word))
     return "".join([sign * len(list(itertools.islice(run, _LONGEST_RUN))) for sign, run in runs])
+
+
+def _folded(word: str) -> str:
+    return word.lower().replace("’", "'")
 
 
 def _class_of(character: str) -> str:
@@ -65,8 +70,9 @@ class Features:
         rows = map(self.ids.get, names, itertools.cycle(range(len(KINDS))))
         return np.fromiter(rows, np.int64, len(words) * len(KINDS)).reshape(-1, len(KINDS))
 
-    def knows(self, word: str) -> bool:
-        return f"w{word.lower()}" in self.ids
+    def rarity(self, word: str) -> float:
+        """Its rank among the features, the commonest first. That of an unknown word is infinite."""
+        return self.ids.get(f"w{_folded(word)}", math.inf)
 
     def to_stored(self) -> Stored:
         return Stored("features", {"kinds": KINDS}, {"names": pack_strings(self.ids)})

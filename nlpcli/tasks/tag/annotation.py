@@ -1,0 +1,116 @@
+"""Tagging what users have: lines of running text, or the sentences of a CoNLL file, as they arrive."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.threads import Pool
+from nlpcli.files.conll import SUFFIXES
+from nlpcli.files.conll.detection import Expected, opens_conll
+from nlpcli.files.conll.reading import MAX_SENTENCE_TOKENS, ConllReader, Sentence
+from nlpcli.files.sources import Source, text_source
+from nlpcli.tasks.tag.model import Tagger
+from nlpcli.tasks.tag.raw_text import TokenFinder
+from nlpcli.tasks.tag.spans import spans_of
+from nlpcli.tasks.tag.tagging import tag
+
+LINES = "lines"  # the format of running text
+
+
+class Entity(NamedTuple):
+    label: str
+    text: str
+    start: int  # characters into its line
+    end: int
+
+
+@dataclass(frozen=True)
+class Annotated:
+    """A line with its tags, or a `sentence` of a CoNLL file, whose text is its tokens with spaces between."""
+
+    text: str
+    tokens: list[str]
+    offsets: Sequence[tuple[int, int]]  # each token is `text[start:end]`
+    tags: list[str]
+    probabilities: list[float]
+    has_spans: bool
+    sentence: Sentence | None = None
+
+    @property
+    def entities(self) -> list[Entity]:
+        spans = spans_of(self.tags) if self.has_spans else []
+        found = [(label, self.offsets[first][0], self.offsets[stop - 1][1]) for label, first, stop in spans]
+        return [Entity(label, self.text[start:end], start, end) for label, start, end in found]
+
+    def as_record(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in ("text", "tokens", "tags", "probabilities", "offsets")}
+        return fields | {"spans": [entity._asdict() for entity in self.entities]}
+
+
+def expected_by(model: Tagger, format: str | None = None, text: str | None = None, label: str | None = None, *, needs_tags: bool) -> Expected:
+    return Expected(format, text, label, model.tagset.layout, frozenset(model.tags), needs_tags)
+
+
+class Annotator:
+    """Tags one source. Unless its name or `expected` says that it is CoNLL, its first line decides."""
+
+    def __init__(
+        self,
+        model: Tagger,
+        source: Source,
+        expected: Expected,
+        unit: str = "word",
+        with_probabilities: bool = True,
+        pool: Pool | None = None,
+    ) -> None:
+        self._model, self._name, self._expected = model, source.name, expected
+        self._with_probabilities, self._pool = with_probabilities, pool
+        self._finder, self._reader = TokenFinder(model.features.rarity, unit), ConllReader(source, expected)
+        self._lines_read = 0
+        self.is_conll: bool | None = None
+        if expected.format or expected.text or expected.label or source.suffix in SUFFIXES:
+            self.is_conll = expected.format != LINES
+
+    def take(self, lines: list[str]) -> list[Annotated]:
+        if self.is_conll is None:
+            if first := next(filter(str.strip, lines), None):
+                self.is_conll = opens_conll(first, self._expected)
+            else:
+                self._reader.take([""] * len(lines))  # so that it can number the later ones
+        return self._sentences(self._reader.take(lines)) if self.is_conll else self._lines(lines)
+
+    def finish(self) -> list[Annotated]:
+        return self._sentences(self._reader.finish())
+
+    def _lines(self, lines: list[str]) -> list[Annotated]:
+        texts = [line.removesuffix("\r") for line in lines]
+        found = [self._finder.find(text, MAX_SENTENCE_TOKENS + 1) for text in texts]
+        for number, tokens in enumerate(found, self._lines_read + 1):
+            if len(tokens.words) > MAX_SENTENCE_TOKENS:
+                raise NlpcliError(
+                    f"{self._name}, line {number}: longer than the limit of {MAX_SENTENCE_TOKENS:,} tokens; "
+                    "put each sentence on a line of its own"
+                )
+        self._lines_read += len(lines)
+        tagged = tag(self._model, [tokens.words for tokens in found], self._pool, self._with_probabilities)
+        results = zip(texts, found, tagged, strict=True)
+        return [Annotated(text, *tokens, *each, self._model.has_spans) for text, tokens, each in results]
+
+    def _sentences(self, sentences: list[Sentence]) -> list[Annotated]:
+        tagged = tag(self._model, [each.tokens for each in sentences], self._pool, self._with_probabilities)
+        return [
+            Annotated(" ".join(each.tokens), each.tokens, _spaced(each.tokens), *tags, self._model.has_spans, each)
+            for each, tags in zip(sentences, tagged, strict=True)
+        ]
+
+
+def annotate(model: Tagger, lines: Iterable[str]) -> list[Annotated]:
+    """Tag lines of running text: `annotate(model, ["Ada lives in Oslo."])[0].entities`."""
+    return Annotator(model, text_source(""), Expected(LINES)).take(list(lines))
+
+
+def _spaced(tokens: list[str]) -> list[tuple[int, int]]:
+    starts = itertools.accumulate([len(token) + 1 for token in tokens], initial=0)
+    return [(start, following - 1) for start, following in itertools.pairwise(starts)]

@@ -1,0 +1,73 @@
+"""Measuring a tagger on CoNLL files that hold the true tags."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import notify
+from nlpcli.core.threads import Pool
+from nlpcli.core.wording import counted
+from nlpcli.files.conll.detection import Expected
+from nlpcli.files.conll.reading import read_conll
+from nlpcli.files.sources import Source, names_of
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tasks.tag.annotation import expected_by
+from nlpcli.tasks.tag.metrics import Score, Tally
+from nlpcli.tasks.tag.model import Tagger
+from nlpcli.tasks.tag.tagging import tag
+
+
+@dataclass
+class Report:
+    tally: Tally
+    unknown: int = 0  # tokens whose word the model has not seen
+    unknown_right: int = 0
+
+    def summary(self) -> dict[str, Any]:
+        tally, spans = self.tally, self.tally.spans.score()
+        facts: dict[str, Any] = tally.measures()
+        if tally.has_spans:
+            facts |= {"span_precision": spans.precision, "span_recall": spans.recall, "spans": spans.support}
+        facts |= {"tokens": tally.tokens.true.total(), "sentences": tally.sentences, "unknown": self.unknown}
+        return facts | {"unknown_accuracy": self.unknown_right / self.unknown if self.unknown else None}
+
+    def by_label(self) -> dict[str, Score]:
+        """For each type of span, or else for each tag."""
+        return (self.tally.spans if self.tally.has_spans else self.tally.tokens).by_label()
+
+
+def evaluate(
+    model: Tagger,
+    sources: list[Source],
+    expected: Expected | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    pool: Pool | None = None,
+) -> Report:
+    report, expected = Report(Tally(model.tags)), expected or expected_by(model, needs_tags=True)
+    for source in sources:
+        for sentences in read_conll(source, expected, encoding):
+            token_lists = [sentence.tokens for sentence in sentences]
+            unknown = {word for word in set().union(*token_lists) if model.features.rarity(word) == math.inf}
+            for sentence, (tags, _) in zip(sentences, tag(model, token_lists, pool), strict=True):
+                report.tally.add(sentence.tags, tags)
+                new = [at for at, word in enumerate(sentence.tokens) if word in unknown]
+                report.unknown += len(new)
+                report.unknown_right += sum(tags[at] == sentence.tags[at] for at in new)
+    _check_tags(model, report.tally, names_of(sources))
+    return report
+
+
+def _check_tags(model: Tagger, tally: Tally, name: str) -> None:
+    true = tally.tokens.true
+    if not true:
+        raise NlpcliError(f"{name}: holds no tokens; eval needs rows of a token and its true tag")
+    strange = [tag for tag, _ in true.most_common() if tag not in model.tags]
+    count, listed = sum(true[tag] for tag in strange), ", ".join(tag[:20] for tag in strange[:3])
+    if 2 * count > true.total():
+        raise NlpcliError(
+            f"{name}: most of its tags ({listed}) are not this model's ({', '.join(model.tags[:3])}); "
+            "choose another column with --label"
+        )
+    if strange:
+        notify(f"{name}: tags that the model never learned ({listed}) cost it {counted(count, 'token')}")

@@ -1,0 +1,85 @@
+"""Cutting running text into tokens the way that a tagger's training sentences were cut.
+
+A treebank may have `do n't` and `U.S.` where another has `don't` and `U . S .`. The words that the model
+knows tell which, so there are no rules here for any one language.
+"""
+
+import functools
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from nlpcli.files.text import normalized
+from nlpcli.tokenizers.splitting import Splitter
+
+_CHUNK = re.compile(r"\S+")
+_CLOSING = r""".,;:!?'"’”)\]}>"""
+_ADDRESS = re.compile(  # of a page or a mailbox; a user's name; a hashtag
+    rf"(?:https?://|www\.)\S*[^\s{_CLOSING}]|[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+|(?<!\w)[@#][^\W\d]\w*"
+)
+_APOSTROPHE = re.compile("['’]")
+_MOST_PIECES_IN_A_WORD = 8
+_LONGEST_WORD = 40  # characters
+_CHUNKS_REMEMBERED = 1 << 16
+
+
+class Tokens(NamedTuple):
+    words: list[str]  # in NFC, as the model reads them
+    offsets: list[tuple[int, int]]  # where each starts and ends in the line as it was given
+
+
+class TokenFinder:
+    """With the unit `whitespace`, the text is taken to be cut already."""
+
+    def __init__(self, rarity: Callable[[str], float], unit: str = "word") -> None:
+        self._rarity: Callable[[str], float] = lambda text: rarity(normalized(text))
+        self._is_cut_already = unit == "whitespace"
+        self._remembered = functools.lru_cache(_CHUNKS_REMEMBERED)(self._cut)
+
+    def find(self, line: str, enough: int | None = None) -> Tokens:
+        """The tokens, or at least `enough` of them."""
+        tokens = Tokens([], [])
+        for match in itertools.islice(_CHUNK.finditer(line), enough):
+            chunk, start = match[0], match.start()
+            for word, length in (self._remembered if len(chunk) <= _LONGEST_WORD else self._cut)(chunk):
+                tokens.words.append(word)
+                tokens.offsets.append((start, start := start + length))
+        return tokens
+
+    def _cut(self, chunk: str) -> list[tuple[str, int]]:
+        """The tokens in a stretch without spaces, each with its length there."""
+        is_whole = self._is_cut_already or (chunk.isascii() and chunk.isalnum())
+        return [(normalized(piece), len(piece)) for piece in ([chunk] if is_whole else self._pieces(chunk))]
+
+    def _pieces(self, chunk: str) -> Iterator[str]:
+        start = 0
+        for address in _ADDRESS.finditer(chunk):
+            yield from self._words(chunk[start : address.start()])
+            yield address[0]
+            start = address.end()
+        yield from self._words(chunk[start:])
+
+    def _words(self, text: str) -> Iterator[str]:
+        """Words and marks, put together again wherever that makes a known word: `e-mail`, `:)`, `東京`."""
+        pieces, at = Splitter("word").split(text), 0
+        while at < len(pieces):
+            longest = min(_MOST_PIECES_IN_A_WORD, len(pieces) - at)
+            joined = (size for size in range(longest, 1, -1) if self._is_one_word(pieces[at : at + size]))
+            size = next(joined, 1)
+            yield from self._without_clitic("".join(pieces[at : at + size]))
+            at += size
+
+    def _is_one_word(self, pieces: list[str]) -> bool:
+        """`Mr.` is commoner than `Mr`. `no.` may be known too, but is far likelier to end a sentence."""
+        return self._rarity("".join(pieces)) < (self._rarity(pieces[0]) if pieces[1:] == ["."] else math.inf)
+
+    def _without_clitic(self, word: str) -> list[str]:
+        """`don't` becomes `do n't`, and `l'eau` becomes `l' eau`, if the short part is commoner than the whole."""
+        cuts = [(self._rarity(word), [word])]
+        for mark in _APOSTROPHE.finditer(word[:_LONGEST_WORD], 1, len(word) - 1):
+            at = mark.start()
+            cuts += [(self._rarity(word[cut:]), [word[:cut], word[cut:]]) for cut in (at, at - 1) if cut]
+            cuts.append((self._rarity(word[: at + 1]), [word[: at + 1], word[at + 1 :]]))
+        return min(cuts, key=lambda cut: cut[0])[1]
