@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
-from nlpcli.files.conll.layout import CONLLU_COLUMNS, PADDING, UNSPECIFIED, Layout
+from nlpcli.files.conll.layout import CONLLU_COLUMNS, PADDING, PLACEHOLDERS, Layout
 
 DOCUMENT_START = "-DOCSTART-"
 NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # the ID of a range of words, 3-4, or of an empty node, 5.1
@@ -119,7 +119,7 @@ def _usual_tag_column(layout: Layout, rows: list[str], expected: Expected, place
         return layout.width
     # A last column of something else, such as parts of speech before names are added, has to stay.
     last = [layout.fields(row)[-1].strip() for row in rows]
-    fitting = sum(field in expected.tags or field in (UNSPECIFIED, "-", "?") for field in last)
+    fitting = sum(field in expected.tags or field in PLACEHOLDERS for field in last)
     return layout.width - 1 if expected.needs_tags or 2 * fitting > len(last) else layout.width
 
 

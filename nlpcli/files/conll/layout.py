@@ -7,6 +7,7 @@ from nlpcli.core.errors import NlpcliError
 CONLLU_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 PADDING = " \t\r"  # other white space, such as the no-break space, can be a token
 UNSPECIFIED = "_"
+PLACEHOLDERS = (UNSPECIFIED, "", "-", "?")  # where a tag is yet to go
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.core.threads import Pool
 from nlpcli.files.conll import SUFFIXES
 from nlpcli.files.conll.detection import Expected, opens_conll
+from nlpcli.files.conll.layout import PLACEHOLDERS
 from nlpcli.files.conll.reading import MAX_SENTENCE_TOKENS, ConllReader, Sentence
 from nlpcli.files.sources import Source, text_source
 from nlpcli.tasks.tag.model import Tagger
@@ -37,6 +38,12 @@ class Annotated:
     probabilities: list[float]
     has_spans: bool
     sentence: Sentence | None = None
+
+    @property
+    def truth(self) -> list[str]:
+        """The tags that its file had, unless they were yet to be filled in."""
+        tags = self.sentence.tags if self.sentence else []
+        return [] if set(tags) <= set(PLACEHOLDERS) else tags
 
     @property
     def entities(self) -> list[Entity]:

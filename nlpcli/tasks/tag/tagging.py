@@ -52,6 +52,12 @@ def tag(
     return list(map(Tagged, text.split(tags), text.split(probabilities.round(4).tolist())))
 
 
+def scores_of(model: Tagger, tokens: Sequence[str]) -> Floats:
+    """(tokens, K): what the encoder makes of one sentence, before the CRF."""
+    text = Sentences.of([tokens])
+    return _scores(model, model.encode(text.words), text.ids, text.lengths, Pass())
+
+
 def score_groups(
     model: Tagger, text: Sentences, words: Words, use: Callable[[Group], None], pool: Pool | None = None
 ) -> None:
