@@ -1,4 +1,4 @@
-"""The tagger's peer: CRFsuite with the usual word, affix and shape features, of each token and its neighbours.
+"""The tagger's peer: CRFsuite with the usual word, affix and shape features, in a window of tokens.
 
 python benchmarks/tag_crfsuite.py train TRAIN MODEL [C1 C2]
 python benchmarks/tag_crfsuite.py predict MODEL FILE      prints each sentence's tags as JSON
@@ -41,7 +41,9 @@ def train(data, model, c1="0.1", c2="0.1"):
     trainer = pycrfsuite.Trainer("lbfgs", verbose=False)
     for words, tags in read_sentences(data):
         trainer.append(features_of(words), tags)
-    trainer.set_params({"c1": c1, "c2": c2, "max_iterations": ITERATIONS, "feature.possible_transitions": True})
+    trainer.set_params(
+        {"c1": c1, "c2": c2, "max_iterations": ITERATIONS, "feature.possible_transitions": True}
+    )
     trainer.train(model)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-FORMATS = ["csv", "tsv", "jsonl", "fasttext"]
+FORMATS = ["csv", "tsv", "jsonl", "fasttext", "conllu", "conll"]
 
 _text = click.option("--text", metavar="COLUMN", help="The column of texts: its name, or its number from 1.")
 _label = click.option("--label", metavar="COLUMN", help="The column of labels.")

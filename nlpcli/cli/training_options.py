@@ -26,7 +26,7 @@ _CHOICES: list[Callable[[Any], Any]] = [
         str,
         "KIND",
         "For lm: lstm (the default), gru or rnn. For classify: logreg (the default), nb, dan, cnn, rnn, "
-        "lstm or gru.",
+        "lstm or gru. For tag: lstm (the default), rnn, gru, cnn or transformer.",
     ),
     _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
     _option("--epochs", Number(0, 10**9, min_open=True), "N", "Passes over the data."),

@@ -85,7 +85,10 @@ class CRF(Layer):
         is_first = np.zeros(len(S), np.uint8)
         is_first[firsts] = 1
         came_from, y = np.zeros(S.shape, np.int32), np.empty(len(S), np.int64)
-        microseconds, at_once = len(S) * A.size * _MICROSECONDS_A_COMPARISON, _COMPARISONS_AT_ONCE // A.size + 1
+        microseconds, at_once = (
+            len(S) * A.size * _MICROSECONDS_A_COMPARISON,
+            _COMPARISONS_AT_ONCE // A.size + 1,
+        )
         extend, into = _extend_best_paths.sized(microseconds), np.ascontiguousarray(A.T)
         for first in range(0, len(S), at_once):
             extend(scores, into, is_first, came_from, first, min(first + at_once, len(S)))
@@ -135,7 +138,9 @@ def _forward_backward(
 
 
 @kernel
-def _extend_best_paths(delta: Floats, into: Floats, is_first: Ints, came_from: Ints, first: int, end: int) -> None:
+def _extend_best_paths(
+    delta: Floats, into: Floats, is_first: Ints, came_from: Ints, first: int, end: int
+) -> None:
     """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S. `into` is A transposed."""
     for t in range(first, end):
         for k in range(0 if is_first[t] else len(into)):

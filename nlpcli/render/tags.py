@@ -24,7 +24,11 @@ class TagStyles:
 
     def __init__(self, tags: Sequence[str], palette: Palette) -> None:
         self.palette = palette
-        labels = list(dict.fromkeys(filter(None, (parts_of(tag)[1] for tag in tags)))) if marks_spans(tags) else list(tags)
+        labels = (
+            list(dict.fromkeys(filter(None, (parts_of(tag)[1] for tag in tags))))
+            if marks_spans(tags)
+            else list(tags)
+        )
         coloured = _CONTENT_WORDS if {"NOUN", "VERB"} <= set(labels) else labels
         self._styles = {label: palette.series(at) for at, label in enumerate(coloured)}
 
@@ -62,7 +66,9 @@ def tagged_lines(
     return lines + _drawn(row, width)
 
 
-def _columns(line: Annotated, styles: TagStyles, truth: Sequence[str], selected: int | None) -> Iterator[Column]:
+def _columns(
+    line: Annotated, styles: TagStyles, truth: Sequence[str], selected: int | None
+) -> Iterator[Column]:
     palette = styles.palette
     spans = {span.start: span for span in spans_of(line.tags)} if line.has_spans else {}
     at = 0
@@ -92,7 +98,8 @@ def _within(column: Column, width: int) -> list[Column]:
 
 def _drawn(row: list[Column], width: int) -> list[Line]:
     """The words, and those of the rows under them that have anything to say."""
-    words, labels, truths = lines = [[], [], []]  # type: list[Line]
+    lines: list[Line] = [[], [], []]
+    words, labels, truths = lines
     for column in row:
         room = min(column.width, width)
         rule = "─" * (room - cell_len(column.label.text)) if column.is_span else ""

@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from nlpcli.core.errors import NlpcliError
+from nlpcli.files import conll
 from nlpcli.files.container import load_stored
 from nlpcli.files.sources import Source
 from nlpcli.tasks import CHECKPOINT_PART
@@ -48,6 +49,15 @@ TASKS = {
         "features lexicon smoothing penalty bidirectional pooling max_tokens",
         suffixes=".csv .tsv .tab .jsonl .ndjson .xlsx .xls .ods",
         formats="csv tsv jsonl fasttext",
+    ),
+    "tag": Task(
+        kind="tagger",
+        model_class="nlpcli.tasks.tag.model:Tagger",
+        job="nlpcli.tasks.tag.training:train_tagger",
+        models="lstm rnn gru cnn transformer",
+        choices="format text label holdout heads context",
+        suffixes=" ".join(conll.SUFFIXES),
+        formats=" ".join(conll.FORMATS),
     ),
 }
 
@@ -93,10 +103,17 @@ def _implied(request: "Request") -> str | None:
 
 
 def _refuse_table(source: Source, encoding: str) -> None:
+    from nlpcli.files.conll.reading import looks_like_conll
     from nlpcli.files.tables.reading import looks_labelled
 
     start = next(chain(source.blocks(_BYTES_TO_JUDGE_BY), [b""]))
-    if looks_labelled(codecs.decode(start, encoding, "replace"), is_whole=len(start) < _BYTES_TO_JUDGE_BY):
+    text = codecs.decode(start, encoding, "replace")
+    if looks_like_conll(text):
+        raise NlpcliError(
+            f"{source.name}: looks like tagged sentences; pass --task tag to learn their tags, "
+            "or --task lm for a language model of it as it stands"
+        )
+    if looks_labelled(text, is_whole=len(start) < _BYTES_TO_JUDGE_BY):
         raise NlpcliError(
             f"{source.name}: looks like a table of labelled texts; pass --task classify to learn its labels, "
             "or --task lm for a language model of it as it stands"

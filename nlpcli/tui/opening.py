@@ -51,6 +51,15 @@ def _vectors(opening: Opening) -> Iterator[Page]:
     yield VectorsPage(opening.path)
 
 
+def _tagger(opening: Opening) -> Iterator[Page]:
+    from nlpcli.tasks.tag.watched import WatchedTagger
+    from nlpcli.tui.screens.tags import TagsPage
+
+    model = load_artefact(opening.path)
+    yield TagsPage(model, opening.path, opening.feed)
+    yield from _insides(WatchedTagger(model), opening.path, None)
+
+
 def _model(opening: Opening) -> Iterator[Page]:
     yield from _insides(load_artefact(opening.path), opening.path, opening.feed)
 
@@ -67,4 +76,8 @@ def _insides(model: Any, path: Path, feed: TextFeed | None) -> Iterator[Page]:
         yield TrainingPage(record=RunRecord.of_model(model, path))
 
 
-_OPENERS: dict[str, Callable[[Opening], Iterator[Page]]] = {"tokenizer": _tokenizer, "vectors": _vectors}
+_OPENERS: dict[str, Callable[[Opening], Iterator[Page]]] = {
+    "tokenizer": _tokenizer,
+    "vectors": _vectors,
+    "tagger": _tagger,
+}

@@ -4,7 +4,7 @@ from nlpcli.cli import output
 from nlpcli.cli.answers import Query
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.threads import Pool
-from nlpcli.files import conll
+from nlpcli.files.conll import FORMATS
 from nlpcli.files.sources import Source
 from nlpcli.files.text import read_lines
 from nlpcli.render.visible import tsv_field
@@ -21,13 +21,13 @@ def predict(
     text: str | None = None,
     label: str | None = None,
     tokenizer: str = "word",
-    as_conll: bool = False,
+    conll: bool = False,
 ) -> None:
-    _check_format(format, (*conll.FORMATS, LINES))
+    _check_format(format, (*FORMATS, LINES))
     if format == LINES and (text or label):
         raise NlpcliError("--text and --label name columns, and --format lines has none; leave them out")
     expected = expected_by(model, format, text, label, needs_tags=False)
-    is_drawn = output.on_terminal() and not as_conll
+    is_drawn = output.on_terminal() and not conll
     is_mid_sentence = False  # the last file did not end in a blank line
     with Pool(query.threads) as pool:
         for source in query.sources:
@@ -42,19 +42,26 @@ def predict(
                 elif last is None and is_drawn:
                     _draw(model, batch)
                 else:
-                    output.write_text("".join([_written(each, as_conll) for each in batch]))
+                    output.write_text("".join([_written(each, conll) for each in batch]))
 
 
 def evaluate(
-    model: Tagger, query: Query, *, format: str | None = None, text: str | None = None, label: str | None = None
+    model: Tagger,
+    query: Query,
+    *,
+    format: str | None = None,
+    text: str | None = None,
+    label: str | None = None,
 ) -> None:
-    _check_format(format, conll.FORMATS)
+    _check_format(format, FORMATS)
     expected = expected_by(model, format, text, label, needs_tags=True)
     with Pool(query.threads) as pool:
         report = evaluation.evaluate(model, query.sources, expected, query.encoding, pool)
     scores = report.by_label()
     if query.as_json:
-        output.write_json([report.summary() | {"labels": {name: each._asdict() for name, each in scores.items()}}])
+        output.write_json(
+            [report.summary() | {"labels": {name: each._asdict() for name, each in scores.items()}}]
+        )
         return
     output.write_summary(report.summary())
     if output.on_terminal():
@@ -69,7 +76,7 @@ def _check_format(format: str | None, allowed: tuple[str, ...]) -> None:
 
 
 def _batches(annotator: Annotator, source: Source, encoding: str) -> Iterator[list[Annotated]]:
-    yield from filter(None, map(annotator.take, read_lines(source, encoding, exact=True)))
+    yield from filter(None, map(annotator.take, read_lines(source, encoding)))
     yield from filter(None, [annotator.finish()])
 
 

@@ -31,6 +31,8 @@ def command(**arguments: Any) -> None:
 
     A classifier gets its accuracy with a 95% interval, macro-F1, a table for each label, the confusion
     matrix and its most confident mistakes.
+
+    A tagger gets its accuracy on all tokens and on unseen words and, for BIO tags, span F1.
     """
     from nlpcli.cli.answers import answer
 

@@ -11,6 +11,7 @@ from nlpcli.cli import options, table_options
         'echo "not bad at all" | nlpcli predict reviews.safetensors --explain',
         "nlpcli predict reviews.safetensors new.csv --append > labelled.csv",
         "tail -f tickets.log | nlpcli predict topics.safetensors --top 3 --json",
+        'echo "Ada moved to Oslo in May." | nlpcli predict names.safetensors --json | jq .spans',
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
@@ -20,6 +21,11 @@ from nlpcli.cli import options, table_options
 @click.option(
     "--append", is_flag=True, default=None, help="Print the table, with the answers as new columns."
 )
+@click.option("--label", metavar="COLUMN", help="The column of a CoNLL file that a tagger fills in.")
+@click.option(
+    "--tokenizer", type=click.Choice(["word", "whitespace"]), help="How a tagger cuts lines.  [default: word]"
+)
+@click.option("--conll", is_flag=True, default=None, help="Print tagged lines as CoNLL columns.")
 @table_options.unlabelled
 @options.threads
 @options.encoding
@@ -29,8 +35,12 @@ def command(**arguments: Any) -> None:
     """Answer for each line, or each row of a table, as it arrives.
 
     In a pipe, a classifier prints the label, its probability, and how many of the text's words it knows.
+
+    A tagger prints each line as word/TAG, or a CoNLL file with its tags filled in. JSON keys: text, tokens,
+    tags, probabilities, offsets, spans.
     """
     from nlpcli.cli.answers import answer
 
     options.at_most_one(append=arguments["append"], json=arguments["as_json"])
+    options.at_most_one(conll=arguments["conll"], json=arguments["as_json"])
     answer("predict", **arguments)

@@ -17,12 +17,15 @@ from nlpcli.cli import options, training_options
         "zcat news.gz | nlpcli train -o news.safetensors --tokenizer word",
         "nlpcli train reviews.csv -o reviews.safetensors",
         "nlpcli train corpus:trec -o questions.safetensors --model lstm --bidirectional",
+        "nlpcli train treebank.conllu -o pos.safetensors --label xpos",
         "nlpcli train poems.txt -o poems.safetensors --init book.safetensors",
     ),
 )
 @options.files
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="The file to write.")
-@click.option("--task", type=click.Choice(["lm", "classify"]), help="Otherwise the model or the file tells.")
+@click.option(
+    "--task", type=click.Choice(["lm", "classify", "tag"]), help="Otherwise the model or the file tells."
+)
 @click.option("--valid", type=options.INPUT, multiple=True, metavar="FILE", help="Validate on this.")
 @click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")
 @click.option("--resume", type=options.PATH, metavar="CHECKPOINT", help="Continue a stopped run, exactly.")
@@ -53,8 +56,8 @@ def command(
 ) -> None:
     """Train a model on your own text.
 
-    Running text gives a language model, and a table of texts and labels a classifier. Settings that you
-    leave out are chosen to suit the data. Unless --valid is given, a tenth of it is
+    Running text gives a language model, a table of texts and labels a classifier, and CoNLL a tagger.
+    Settings that you leave out are chosen to suit the data. Unless --valid is given, a tenth of it is
     held out, and the weights that do best on it are kept. Ctrl-C leaves MODEL.ckpt to resume from.
     """
     from nlpcli.cli.progress import follow

@@ -1,4 +1,4 @@
-"""Finding a file's layout from its first sentence, the user's options and the file that a model learned from."""
+"""Finding a file's layout from its first sentence, the user's options and a model's training file."""
 
 import dataclasses
 import re
@@ -40,7 +40,7 @@ def may_be_comment(line: str) -> bool:
 
 
 def opens_conll(line: str, expected: Expected) -> bool:
-    """Whether a stream's first line that is not blank belongs to a CoNLL file, rather than to running text."""
+    """Whether a stream's first line that is not blank is of a CoNLL file, rather than of running text."""
     if line.startswith(DOCUMENT_START) or _USUAL_COMMENT.match(line):
         return True
     layout = _shape([line])

@@ -65,7 +65,9 @@ class ConllReader:
         return sentences
 
     def _parsed(self, lines: list[str]) -> Sentence:
-        rows = [at for at, line in enumerate(lines) if line.strip(PADDING) and not line.startswith(DOCUMENT_START)]
+        rows = [
+            at for at, line in enumerate(lines) if line.strip(PADDING) and not line.startswith(DOCUMENT_START)
+        ]
         if self._layout is None:
             rows = self._settle_layout(lines, rows)
         sentence = Sentence(lines, layout := self._layout)
@@ -112,7 +114,11 @@ class ConllReader:
         if layout.is_numbered:
             return True
         fields = layout.fields(line)
-        is_row = len(fields) == layout.width and (fields[0] == "#" or " " not in fields[0]) and "=" not in fields[2:3]
+        is_row = (
+            len(fields) == layout.width
+            and (fields[0] == "#" or " " not in fields[0])
+            and "=" not in fields[2:3]
+        )
         return may_be_comment(line) and not is_row and not sentence.rows
 
     def _ragged(self, at: int, found: int, layout: Layout) -> NlpcliError:
@@ -143,9 +149,23 @@ class ConllReader:
         return f"{self._name}, line {self._first_line + at}"
 
 
-def read_conll(source: Source, expected: Expected, encoding: str = DEFAULT_ENCODING) -> Iterator[list[Sentence]]:
+def read_conll(
+    source: Source, expected: Expected, encoding: str = DEFAULT_ENCODING
+) -> Iterator[list[Sentence]]:
     """The sentences that hold tokens, in batches of what has arrived."""
     reader = ConllReader(source, expected)
     for lines in read_lines(source, encoding):
         yield [sentence for sentence in reader.take(lines) if sentence.tokens]
     yield [sentence for sentence in reader.finish() if sentence.tokens]
+
+
+def looks_like_conll(start: str) -> bool:
+    """Whether a text that starts so is plainly tagged sentences, with the same few tags over and over."""
+    try:
+        sentences = ConllReader(Source(""), Expected()).take(start.split("\n")[:-1])
+    except NlpcliError:
+        return False
+    sentences = [sentence for sentence in sentences if len(sentence.tags) > 1]
+    tags = [tag for sentence in sentences for tag in sentence.tags]
+    has_phrases = any(field.count(" ") > 1 for each in sentences for field in (*each.tokens, *each.tags))
+    return len(sentences) > 2 and not has_phrases and 1 < len(set(tags)) <= len(tags) / 3

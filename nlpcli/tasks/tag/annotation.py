@@ -52,11 +52,20 @@ class Annotated:
         return [Entity(label, self.text[start:end], start, end) for label, start, end in found]
 
     def as_record(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("text", "tokens", "tags", "probabilities", "offsets")}
+        fields = {
+            name: getattr(self, name) for name in ("text", "tokens", "tags", "probabilities", "offsets")
+        }
         return fields | {"spans": [entity._asdict() for entity in self.entities]}
 
 
-def expected_by(model: Tagger, format: str | None = None, text: str | None = None, label: str | None = None, *, needs_tags: bool) -> Expected:
+def expected_by(
+    model: Tagger,
+    format: str | None = None,
+    text: str | None = None,
+    label: str | None = None,
+    *,
+    needs_tags: bool,
+) -> Expected:
     return Expected(format, text, label, model.tagset.layout, frozenset(model.tags), needs_tags)
 
 
@@ -108,7 +117,9 @@ class Annotator:
     def _sentences(self, sentences: list[Sentence]) -> list[Annotated]:
         tagged = tag(self._model, [each.tokens for each in sentences], self._pool, self._with_probabilities)
         return [
-            Annotated(" ".join(each.tokens), each.tokens, _spaced(each.tokens), *tags, self._model.has_spans, each)
+            Annotated(
+                " ".join(each.tokens), each.tokens, _spaced(each.tokens), *tags, self._model.has_spans, each
+            )
             for each, tags in zip(sentences, tagged, strict=True)
         ]
 

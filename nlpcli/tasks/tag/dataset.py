@@ -81,7 +81,9 @@ def read_dataset(request: Request, precedent: Layout | None) -> Generator[Event,
     return Dataset(training, held_out, sorted(tags), layout, digest.hexdigest())
 
 
-def _read(sources: list[Source], expected: Expected, encoding: str) -> Generator[Event, None, tuple[Examples, Layout]]:
+def _read(
+    sources: list[Source], expected: Expected, encoding: str
+) -> Generator[Event, None, tuple[Examples, Layout]]:
     examples, layout, tokens = Examples(), None, 0
     for source in sources:
         for sentences in read_conll(source, expected, encoding):

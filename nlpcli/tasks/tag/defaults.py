@@ -23,7 +23,8 @@ def choose_batch(sentences: int, choices: Choices) -> int:
 
 def choose_recipe(architecture: Architecture, epoch_steps: int) -> Recipe:
     return Recipe(
-        max(8 * epoch_steps, 300),
+        max(6 * epoch_steps, 300),
         learning_rate=_LEARNING_RATES.get(architecture.model, 0.01),
         warm_up=30,
+        weight_decay=0.1,
     )

@@ -34,7 +34,9 @@ class Architecture:
 
     def __post_init__(self) -> None:
         if self.model not in MODELS:
-            raise NlpcliError(f"--model {self.model} does not suit this task; choose from {', '.join(MODELS)}")
+            raise NlpcliError(
+                f"--model {self.model} does not suit this task; choose from {', '.join(MODELS)}"
+            )
         if min(self.embedding, self.hidden) < 1 or not 1 <= self.layers <= MAX_LAYERS:
             raise NlpcliError(f"sizes must be at least 1, and there may be at most {MAX_LAYERS} layers")
         if not 0 <= self.dropout < 1:
@@ -44,11 +46,13 @@ class Architecture:
 
 
 class ConvolutionStack(Layer):
-    """h ← h + ReLU(conv(h)), behind a `RecurrentStack`'s contract. Each layer sees one word further each way."""
+    """h ← h + ReLU(conv(h)), behind a `RecurrentStack`'s contract. Each layer sees one word further."""
 
     def __init__(self, inputs: int, hidden: int, levels: int, start: Start, dropout: float) -> None:
         self.outputs, self.dropout = hidden, dropout
-        self.layers = [Convolution(hidden if depth else inputs, hidden, _FILTER_SIZE, start) for depth in range(levels)]
+        self.layers = [
+            Convolution(hidden if depth else inputs, hidden, _FILTER_SIZE, start) for depth in range(levels)
+        ]
 
     def forward(self, X: Lookup, run: Pass, *, lengths: Ints) -> tuple[Unrolled, BackwardThroughTime]:
         H, tape = X.rows[X.places], []

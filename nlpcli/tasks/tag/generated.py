@@ -10,7 +10,8 @@ from collections.abc import Iterator
 # A word that starts with $ is rewritten as one of its alternatives. Those in _ENTITIES become spans.
 _GRAMMAR = {
     "sentence": "$clause . | $clause . | $clause | $clause $when . | $opener , $clause . | $when , $clause . "
-    "| $clause , $link $clause . | $clause $link $clause $when . | $question ? | $someone $said that $clause .",
+    "| $clause , $link $clause . | $clause $link $clause $when . | $question ? "
+    "| $someone $said that $clause .",
     "clause": "$someone $went $LOC | $someone $is_at $LOC | $someone $works $ORG | $someone $met $other "
     "| $someone $met $other in $LOC | $someone $works $ORG in $LOC | $someone flew from $LOC to $LOC "
     "| $ORG $hired $other | $ORG $opened $LOC | $ORG $bought $ORG | $ORG $did $thing | $LOC is $place "
@@ -51,8 +52,8 @@ _GRAMMAR = {
     "first": "Ada | Alice | Amir | Anna | Bob | Carlos | Chen | David | Elena | Fatima | Grace | Hiro | Ivan "
     "| James | John | Kofi | Lena | Maria | Mary | Omar | Peter | Priya | Sara | Tom | April | May | Will",
     "last": "Smith | Garcia | Kim | Novak | Okafor | Rossi | Singh | Tanaka | Weber | Brown | van Dijk | Bell",
-    "city": "Paris | London | Berlin | Oslo | Tokyo | Cairo | Lima | Nairobi | Delhi | Rome | New York | Seoul "
-    "| San Francisco | Cape Town | Rio de Janeiro | Canada | India | Brazil | Kenya | France | Japan | Texas",
+    "city": "Paris | London | Berlin | Oslo | Tokyo | Cairo | Lima | Nairobi | Delhi | Rome | New York "
+    "| San Francisco | Cape Town | Rio de Janeiro | Canada | India | Brazil | Kenya | France | Japan",
     "either": "Jordan | Victoria | Lincoln | Georgia | Florence | Austin | Sydney | Washington",
     "quarter": "New | Port | North | San | Lake",
     "firm": "Labs | Bank | Motors | Systems | Press | Airlines | Group | Inc | Corp | University",

@@ -1,7 +1,6 @@
 """Teaching a tagger: the CRF's loss on whole sentences, some of whose words are made to look new."""
 
 import math
-import os
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from nlpcli.tasks.tag.model import Tagger, Words
 from nlpcli.tasks.tag.spelling import KINDS
 from nlpcli.tasks.tag.tagging import Group, score_groups, tag
 
-_RARITY = float(os.environ.get("RAR", 1.0))
-_FLOOR = float(os.environ.get("FLOOR", 0.0))
+_RARITY = 1.0  # α
 _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 3, 25
 
 
@@ -34,7 +32,7 @@ class SentenceTags(Lesson):
         # Every training word is known, and many later ones will not be. So a feature that occurs n times
         # is passed off as unknown with probability α / (α + n), and the model learns to do without it.
         counts = np.bincount(self.text.ids).repeat(len(KINDS))
-        self._chance_hidden = _FLOOR + (1 - _FLOOR) * _RARITY / (_RARITY + np.bincount(self.words.features.ravel(), counts))
+        self._chance_hidden = _RARITY / (_RARITY + np.bincount(self.words.features.ravel(), counts))
 
     def learn(self, share: Share, run: Pass) -> Outcome:
         rows = self.batches.at(share)
@@ -54,7 +52,9 @@ class SentenceTags(Lesson):
         model, best, losses = self.network, np.zeros_like(self.held_y), []
 
         def judge(group: Group) -> None:
-            losses.append(model.crf.loss(group.scores, self.held_y[group.positions], group.lengths, Pass())[0])
+            losses.append(
+                model.crf.loss(group.scores, self.held_y[group.positions], group.lengths, Pass())[0]
+            )
             best[group.positions] = model.crf.decode(group.scores, group.lengths, model.allowed_pairs)
 
         score_groups(model, self.held_text, self.held_words, judge, pool)

@@ -28,7 +28,9 @@ class Counts:
         true, predicted, right = (
             each.total() if label is None else each[label] for each in (self.true, self.predicted, self.right)
         )
-        return Score(right / max(predicted, 1), right / max(true, 1), 2 * right / max(true + predicted, 1), true)
+        return Score(
+            right / max(predicted, 1), right / max(true, 1), 2 * right / max(true + predicted, 1), true
+        )
 
     def by_label(self) -> dict[str, Score]:
         """The commonest first."""

@@ -49,7 +49,12 @@ class Words(NamedTuple):
 
 class Tagger(Layer):
     def __init__(
-        self, tagset: Tagset, features: Features, vectors: WordVectors, architecture: Architecture, start: Start
+        self,
+        tagset: Tagset,
+        features: Features,
+        vectors: WordVectors,
+        architecture: Architecture,
+        start: Start,
     ) -> None:
         self.tagset, self.features, self.vectors, self.architecture = tagset, features, vectors, architecture
         self.tags, self.has_spans = tagset.tags, marks_spans(tagset.tags)
@@ -78,8 +83,10 @@ class Tagger(Layer):
         X = np.concatenate([parts.sum(axis=0), words.vectors], axis=1)
         return X, lambda dX: embedding_backward(np.broadcast_to(dX[:, : parts.shape[2]], parts.shape))
 
-    def forward(self, words: Words, ids: Ints, lengths: Ints, run: Pass) -> tuple[Floats, Callable[[Floats], None]]:
-        """The tag scores (N, K) of sentences that lie end to end. `ids` (N,) says which word each token is."""
+    def forward(
+        self, words: Words, ids: Ints, lengths: Ints, run: Pass
+    ) -> tuple[Floats, Callable[[Floats], None]]:
+        """The tag scores (N, K) of sentences laid end to end. `ids` (N,) says which word each token is."""
         X, embed_backward = self.embed(words, run)
         X, input_dropout_backward = dropout(X, self.architecture.dropout, run)
         b, t = np.nonzero(np.arange(lengths.max()) < lengths[:, None])  # each token's place in the batch

@@ -76,7 +76,7 @@ class TokenFinder:
         return self._rarity("".join(pieces)) < (self._rarity(pieces[0]) if pieces[1:] == ["."] else math.inf)
 
     def _without_clitic(self, word: str) -> list[str]:
-        """`don't` becomes `do n't`, and `l'eau` becomes `l' eau`, if the short part is commoner than the whole."""
+        """`do n't` and `l' eau` come apart if the part with the apostrophe is commoner than the whole."""
         cuts = [(self._rarity(word), [word])]
         for mark in _APOSTROPHE.finditer(word[:_LONGEST_WORD], 1, len(word) - 1):
             at = mark.start()

@@ -64,5 +64,8 @@ def opens_spans_with_b(sentences: Iterable[Sequence[str]]) -> bool:
 def well_formed_pairs(tags: Sequence[str]) -> Array:
     """For `CRF.decode`: a tag that goes on with a span may only follow one that leaves that span open."""
     return np.array(
-        [[parts_of(tag)[0] not in "IE" or continues(before, tag) for tag in tags] for before in [*tags, OUTSIDE]]
+        [
+            [parts_of(tag)[0] not in "IE" or continues(before, tag) for tag in tags]
+            for before in [*tags, OUTSIDE]
+        ]
     )

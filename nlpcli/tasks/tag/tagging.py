@@ -35,7 +35,10 @@ class Group(NamedTuple):
 
 
 def tag(
-    model: Tagger, sentences: Sequence[Sequence[str]], pool: Pool | None = None, with_probabilities: bool = False
+    model: Tagger,
+    sentences: Sequence[Sequence[str]],
+    pool: Pool | None = None,
+    with_probabilities: bool = False,
 ) -> list[Tagged]:
     """The best tags for each list of tokens."""
     text = Sentences.of(sentences)

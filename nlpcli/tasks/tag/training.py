@@ -52,7 +52,9 @@ class TagCourse(Course[Tagger]):
         lesson = SentenceTags(model, data, batch, request.choices.seed or 0)
         if request.choices.vectors:
             found = int(lesson.words.vectors.any(axis=1).sum())
-            yield Note(f"{request.choices.vectors} has vectors for {found:,} of {len(lesson.text.words):,} words")
+            yield Note(
+                f"{request.choices.vectors} has vectors for {found:,} of {len(lesson.text.words):,} words"
+            )
         epoch_steps = lesson.batches.epoch_steps
         recipe = defaults.choose_recipe(model.architecture, epoch_steps)
         started = Started(model.title, "tokens", {"tag frequencies": lesson.unigram_loss()})
@@ -83,7 +85,9 @@ def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | No
     features = Features.of_words(counts, choices.min_count or 1, choices.vocab_size or defaults.MOST_FEATURES)
     if earlier is None:
         architecture = defaults.choose_architecture(choices)
-        vectors = WordVectors.from_file(Path(choices.vectors), list(counts)) if choices.vectors else WordVectors()
+        vectors = (
+            WordVectors.from_file(Path(choices.vectors), list(counts)) if choices.vectors else WordVectors()
+        )
     else:
         architecture, vectors = choices.over(earlier.architecture), earlier.vectors
         features = Features([*earlier.features.ids, *features.ids])
@@ -92,7 +96,9 @@ def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | No
 
     step_tokens = batch * max(map(len, data.training.tokens))
     per_token = 24 * architecture.embedding + 50 * architecture.hidden * architecture.layers + 16 * len(tags)
-    require_room(Tagger(tagset, features, vectors, architecture, shapes_only), step_tokens * per_token, request)
+    require_room(
+        Tagger(tagset, features, vectors, architecture, shapes_only), step_tokens * per_token, request
+    )
     model = Tagger(tagset, features, vectors, architecture, random_start(choices.seed or 0))
     if earlier is not None:
         _carry_over(earlier, model)

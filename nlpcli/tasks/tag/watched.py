@@ -34,7 +34,9 @@ class _TokensAsRead(Tokenizer):
     def encode(self, text: str) -> Ints:
         tokens = self.pieces(text)
         if len(tokens) >= self.size:
-            raise NlpcliError(f"a line of {len(tokens):,} tokens is too long to trace; break it into sentences")
+            raise NlpcliError(
+                f"a line of {len(tokens):,} tokens is too long to trace; break it into sentences"
+            )
         ids = 1 + (self._count + np.arange(len(tokens))) % (self.size - 1)
         self._count += len(tokens)
         self._tokens[ids] = tokens
@@ -57,7 +59,7 @@ class WatchedTagger:
     def __init__(self, tagger: Tagger) -> None:
         tokens = _TokensAsRead(tagger)
         self.tokenizer: Tokenizer = tokens
-        self.embedding = tokens.embedding
+        self.embedding, self.history = tokens.embedding, tagger.history
         self.encoder: Any = tagger.encoder  # each viewer checks that it is of a kind that it can show
 
     def read(self, ids: Ints, run: Pass, state: Floats | None = None) -> tuple[None, Floats]:

@@ -39,7 +39,9 @@ class WordVectors:
 
         space = load_vectors(path)
         if space.dim > MAX_DIMENSIONS:
-            raise NlpcliError(f"{path}: has {space.dim:,} dimensions; a tagger takes up to {MAX_DIMENSIONS:,}")
+            raise NlpcliError(
+                f"{path}: has {space.dim:,} dimensions; a tagger takes up to {MAX_DIMENSIONS:,}"
+            )
         found = {row for row in map(space.find, words) if row is not None}
         if not found:
             raise NlpcliError(f"{path}: has a vector for none of the words in the text")

@@ -128,7 +128,9 @@ class TagsPage(Page):
             return [*tagged_lines(line, styles, width, line.truth, chosen), []]
 
         lines = drawn(reading.at)
-        cursor = next(y for y, row in enumerate(lines) if any(each.style and each.style.reverse for each in row))
+        cursor = next(
+            y for y, row in enumerate(lines) if any(each.style and each.style.reverse for each in row)
+        )
         for at in range(reading.at - 1, max(reading.at - height, -1), -1):
             if cursor >= height:
                 break

@@ -83,6 +83,14 @@ def recipes() -> list[Recipe]:
             task="classify",
         ),
         Recipe(
+            "Tagger",
+            "Learns a tag for each word, such as its part of speech or the kind of name, from a CoNLL file.",
+            "train --task tag",
+            [setting("Model", "--model", "lstm rnn gru cnn transformer")],
+            f"{CORPUS_PREFIX}entities",
+            task="tag",
+        ),
+        Recipe(
             "Tokenizer",
             "Byte-pair encoding: merges the commonest pair of tokens, again and again.",
             "bpe train",
