@@ -1,12 +1,27 @@
-import time
-from collections.abc import Iterator
+import functools
+import os
+import re
 from pathlib import Path
 
 import click
 
 from nlpcli.cli import options, output
 
-_SECONDS_BETWEEN_WRITES = 0.02
+_STRONGEST_CLAMP = 1000
+
+
+def _parse_clamps(
+    context: click.Context, parameter: click.Parameter, texts: tuple[str, ...]
+) -> dict[tuple[int, int], float]:
+    clamps = {}
+    for text in texts:
+        if not (match := re.fullmatch(r"(?:(\d{1,9}):)?(\d{1,9})=(.+)", text)):
+            raise click.BadParameter(
+                f"{text} is not UNIT=VALUE or LAYER:UNIT=VALUE, such as 57=1 or 1:57=-2."
+            )
+        value = options.Number(-_STRONGEST_CLAMP, _STRONGEST_CLAMP).convert(match[3], parameter, context)
+        clamps[int(match[1] or 0), int(match[2])] = value
+    return clamps
 
 
 @click.command(
@@ -15,6 +30,8 @@ _SECONDS_BETWEEN_WRITES = 0.02
         'nlpcli generate bard.safetensors "ROMEO:" -n 400',
         "nlpcli generate names.safetensors --samples 20 --stop '\\n' --json",
         "head -3 poem.txt | nlpcli generate poems.safetensors - --temperature 0",
+        'nlpcli generate code.safetensors "x = " --clamp 122=4',
+        "nlpcli generate bard.safetensors --novelty shakespeare.txt",
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
@@ -38,6 +55,28 @@ _SECONDS_BETWEEN_WRITES = 0.02
 )
 @click.option("--stop", multiple=True, metavar="TEXT", help="End before this; \\n is a line end.")
 @click.option("--no-prompt", is_flag=True, help="Print only the continuation.")
+@click.option(
+    "--clamp",
+    "clamps",
+    multiple=True,
+    callback=_parse_clamps,
+    metavar="[LAYER:]UNIT=VALUE",
+    help="Hold a unit's hidden state still. A terminal also shows the text without it.",
+)
+@click.option(
+    "--novelty",
+    multiple=True,
+    type=options.INPUT,
+    metavar="CORPUS",
+    help="Put what is copied from it in ⟦ ⟧.",
+)
+@click.option(
+    "--min-copy",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Characters that make a copy.  [default: 30]",
+)
+@options.tui
 @options.seed(default=None)
 @options.encoding
 @options.as_json
@@ -52,6 +91,10 @@ def command(
     top_p: float | None,
     stop: tuple[str, ...],
     no_prompt: bool,
+    clamps: dict[tuple[int, int], float],
+    novelty: tuple[str, ...],
+    min_copy: int | None,
+    tui: bool,
     seed: int | None,
     encoding: str,
     as_json: bool,
@@ -60,6 +103,8 @@ def command(
 
     The prompt is an argument, or - for standard input. The text streams out as it is made.
     """
+    from nlpcli.cli import generating
+    from nlpcli.core.notices import listening
     from nlpcli.files.sources import find_source
     from nlpcli.files.text import read_text
     from nlpcli.tasks.language.generation import Sampling, generate
@@ -67,29 +112,49 @@ def command(
 
     if "" in stop:
         raise click.UsageError("--stop cannot be empty.")
+    if min_copy and not novelty:
+        raise click.UsageError("--min-copy needs --novelty.")
+    if prompt == "-" and "-" in novelty:
+        raise click.UsageError("standard input cannot be both the prompt and the corpus.")
+    for name, is_given in {"json": as_json, "novelty": bool(novelty), "samples": samples > 1}.items():
+        options.at_most_one(tui=tui, **{name: is_given})
     model = LanguageModel.load(model_path)
+    corpus = [find_source(name) for name in novelty]
+    if clamps or tui:
+        from nlpcli.tasks.insight.reading import check_place, require_recurrent
+
+        require_recurrent(model, str(model_path))
+        for layer, unit in clamps:
+            check_place(model.encoder, layer, [unit])
     if prompt == "-":
         prompt = "".join(read_text(find_source("-"), encoding))
     stops = [form for text in stop for form in {text, text.replace("\\n", "\n")}]
-    steps = generate(model, prompt, tokens, Sampling(temperature, top_k, top_p, seed), samples, stops)
+    # Drawn here, so that the clamped and the free text get the same random numbers.
+    sampling = Sampling(temperature, top_k, top_p, int.from_bytes(os.urandom(8)) if seed is None else seed)
+    if tui:
+        from nlpcli.cli import fullscreen
+        from nlpcli.tui.screens.states.page import StatesPage
+        from nlpcli.tui.screens.states.player import Writing
+
+        writing = Writing(prompt, tokens, sampling, stops)
+        fullscreen.show(StatesPage(model, str(model_path), writing, clamps=clamps))
+        return
+
+    write = functools.partial(generate, model, prompt, tokens, sampling, samples, stops)
+    opening, is_compared = "" if no_prompt else prompt, clamps and output.on_terminal() and not as_json
+    if not (as_json or corpus or is_compared):
+        generating.stream(write(clamps), opening, samples)
+        return
+    texts = generating.finished(write(clamps), samples)
+    with listening(lambda _: None):  # any remark on the prompt has been made
+        free = generating.finished(write(), samples) if is_compared else []
+    summary = generating.mark_copies(texts + free, corpus, encoding, min_copy) if corpus else None
     if as_json:
-        texts = ["".join(pieces) for pieces in zip(*steps, strict=True)] or [""] * samples
-        output.write_json({"sample": n, "prompt": prompt, "text": text} for n, text in enumerate(texts, 1))
+        output.write_json({"sample": n, "prompt": prompt, **each.record()} for n, each in enumerate(texts, 1))
+    elif is_compared:
+        title = ", ".join(f"{layer}:{unit} held at {value:+g}" for (layer, unit), value in clamps.items())
+        generating.print_side_by_side(free, texts, opening, f"unit {title}")
     else:
-        _stream(steps, "" if no_prompt else prompt, samples)
-
-
-def _stream(steps: Iterator[list[str]], opening: str, samples: int) -> None:
-    """Print the first sample as it grows, and the others after it."""
-    pending = [[f"--- sample {n} ---\n" if samples > 1 else "", opening] for n in range(1, samples + 1)]
-    last_written, written_at = "", 0.0
-    for texts in steps:
-        for pieces, text in zip(pending, texts, strict=True):
-            pieces.append(text)
-        if time.monotonic() - written_at > _SECONDS_BETWEEN_WRITES and (text := "".join(pending[0])):
-            output.write_text(text)
-            pending[0].clear()
-            last_written, written_at = text, time.monotonic()
-    for pieces in pending:
-        text = "".join(pieces)
-        output.write_text(text if (text or last_written).endswith("\n") else text + "\n")
+        generating.print_marked(texts, opening)
+    if summary:
+        output.say(summary)

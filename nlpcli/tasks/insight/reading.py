@@ -15,6 +15,13 @@ _LONGEST_WINDOW = 2048  # tokens
 _NUMBERS_AT_ONCE = 1 << 22
 
 
+def require_recurrent(model: object, name: str) -> None:
+    if not (isinstance(getattr(model, "encoder", None), RecurrentStack) and hasattr(model, "read")):
+        raise NlpcliError(
+            f"{name}: has no recurrent states; this needs a model like --model lstm, gru or rnn"
+        )
+
+
 def signal_names(encoder: RecurrentStack) -> list[str]:
     """A GRU also keeps a product for its backward step, which is no signal."""
     return [name for name in encoder.cell.states + encoder.cell.gates if name != "recalled"]

@@ -75,6 +75,21 @@ def find_units(model: Traceable, text: str, target: Target, signals: Sequence[st
     return Finding(scores, values)
 
 
+def telling_passage(
+    model: Traceable, text: str, finding: Finding, unit: Ranked, length: int = 500
+) -> Iterator[tuple[list[str], Floats]]:
+    """The tokens and the unit's values, piece by piece, in the passage where the target varies most."""
+    starts = range(0, max(len(finding.target) - length, 0) + 1, length)
+    start = max(starts, key=lambda start: finding.target[start : start + length].var())
+    for trace in _traces(model, text):
+        inside = slice(max(start, 0), start + length)
+        if tokens := trace.tokens[inside]:
+            yield tokens, trace.signals[unit.layer][unit.signal][inside, unit.unit]
+        start -= len(trace.tokens)
+        if start + length <= 0:
+            return
+
+
 def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
     tokenizer = model.tokenizer
     if isinstance(tokenizer, Vocabulary) and len(folded := tokenizer.splitter.fold(text)) != len(text):

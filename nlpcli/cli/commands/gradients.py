@@ -1,0 +1,121 @@
+import functools
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nlpcli.cli import options, output
+
+if TYPE_CHECKING:
+    from nlpcli.core.events import Job
+    from nlpcli.render.gradients import GradientReport
+
+_CHARACTERS_READ = 200_000
+_FURTHEST = 1000
+
+
+@click.command(
+    "gradients",
+    epilog=options.examples(
+        "nlpcli gradients                  # the recall experiment",
+        "nlpcli gradients rnn.safetensors lstm.safetensors --text book.txt",
+        "nlpcli gradients lstm.safetensors --distance 300 --json",
+    ),
+)
+@click.argument("model_paths", metavar="[MODEL...]", nargs=-1, type=options.PATH)
+@click.option("--text", type=options.INPUT, metavar="FILE", help="[default: what each model writes]")
+@click.option(
+    "--distance",
+    type=click.IntRange(1, _FURTHEST),
+    metavar="N",
+    help="How many tokens back.  [default: 100, or 50 in the experiment]",
+)
+@click.option(
+    "--steps", type=options.COUNT, metavar="N", help="Of each run of the experiment.  [default: 600]"
+)
+@options.tui
+@options.seed()
+@options.encoding
+@options.as_json
+@options.quiet
+def command(
+    model_paths: tuple[Path, ...],
+    text: str | None,
+    distance: int | None,
+    steps: int | None,
+    tui: bool,
+    seed: int,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Measure how the gradient fades with distance.
+
+    For recurrent language models, it plots the norm of ∂J/∂h, and of an LSTM's ∂J/∂C, against the number
+    of tokens back from the loss J. With no MODEL, it trains an RNN and an LSTM to recall a symbol over ever
+    longer gaps, and also shows how far back each remembers.
+
+    In a pipe it prints TSV, whose columns are the JSON keys: model, distance, norm, cell_norm, accuracy.
+    """
+    from nlpcli.cli.progress import follow
+    from nlpcli.core.events import Control
+    from nlpcli.render.gradients import GradientReport
+    from nlpcli.tasks.insight.recall import STEPS, recall_experiment
+
+    options.at_most_one(tui=tui, json=as_json)
+    if model_paths and steps:
+        raise click.UsageError("--steps is for the recall experiment, which takes no MODEL.")
+    if text is not None and not model_paths:
+        raise click.UsageError("--text needs a MODEL to read it; the experiment makes its own sequences.")
+    job: Job = (
+        _measuring(model_paths, text, encoding, distance or 100, seed)
+        if model_paths
+        else functools.partial(recall_experiment, distance or 50, steps or STEPS, seed)
+    )
+    if tui:
+        from nlpcli.cli import fullscreen
+        from nlpcli.tui.screens.gradients import GradientsPage
+
+        reading = ["--text", text, "--encoding", encoding] if text not in (None, "-") else []
+        fullscreen.show(GradientsPage(job, model_paths, reading))
+    else:
+        report = GradientReport()
+        follow(job(Control()), also=report.add)
+        _print(report, as_json)
+
+
+def _measuring(paths: tuple[Path, ...], file: str | None, encoding: str, distance: int, seed: int) -> "Job":
+    from nlpcli.files.sources import find_sources
+    from nlpcli.tasks.insight.gradients import measure_models
+    from nlpcli.tasks.insight.reading import read_opening, require_recurrent
+    from nlpcli.tasks.language.model import LanguageModel
+
+    names_differ = len({path.name for path in paths}) == len(set(paths))
+    models = {path.name if names_differ else str(path): LanguageModel.load(path) for path in paths}
+    for name, model in models.items():
+        require_recurrent(model, name)
+    text = None if file is None else read_opening(find_sources([file]), _CHARACTERS_READ, encoding)
+    return functools.partial(measure_models, models, text, distance, seed)
+
+
+def _print(report: "GradientReport", as_json: bool) -> None:
+    from nlpcli.render.gradients import COLUMNS
+    from nlpcli.render.lines import printable
+    from nlpcli.render.palette import Palette
+    from nlpcli.render.visible import visible
+
+    if as_json or not output.on_terminal():
+        rows = report.rows()
+        if not as_json:  # four decimal places would turn most norms to zero
+            rows = [tuple(f"{each:.6g}" if isinstance(each, float) else each for each in row) for row in rows]
+        output.write_table(COLUMNS, rows, as_json)
+        for verdict in report.verdicts():
+            output.say(verdict)
+        return
+    console = output.console()
+    charts = [("Norm of the gradient, on a log scale", report.norm_chart(), 18)]
+    if report.accuracies:
+        charts.append(("Right answers, in percent", report.recall_chart(), 11))
+    for title, chart, height in charts:
+        console.print(f"\n{title}", style="bold")
+        console.print(printable(chart.draw(min(console.width, 120), height, Palette.of(console))))
+    console.print("", *map(visible, report.verdicts()), sep="\n")

@@ -1,0 +1,131 @@
+import re
+from pathlib import Path
+
+import click
+
+from nlpcli.cli import options, output
+
+_SIGNALS = ["hidden", "cell", "input", "forget", "output", "candidate", "reset", "update"]
+_PROBES = ["quotes", "brackets", "position", "indentation"]
+_CHARACTERS_RANKED_ON = 50_000
+
+
+def _parse_units(context: click.Context, parameter: click.Parameter, text: str | None) -> list[int]:
+    units: list[int] = []
+    for part in [] if text is None else text.split(","):
+        match = re.fullmatch(r"\s*(\d{1,6})(?:-(\d{1,6}))?\s*", part)
+        if not (named := match and range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise click.BadParameter(f"{text} is not a list of units, such as 7 or 0-31,57.")
+        units += named
+    return units
+
+
+@click.command(
+    "inspect",
+    epilog=options.examples(
+        "echo 'To be, or not to be' | nlpcli inspect bard.safetensors --signal forget",
+        "nlpcli inspect code.safetensors corpus:python-code --probe quotes",
+        "nlpcli inspect code.safetensors corpus:python-code --find '#.*'",
+        "nlpcli inspect code.safetensors script.py --signal cell --units 122",
+        "nlpcli inspect bard.safetensors hamlet.txt -o states.npz",
+    ),
+)
+@click.argument("model_path", metavar="MODEL", type=options.PATH)
+@options.files
+@click.option(
+    "--signal",
+    type=click.Choice(_SIGNALS),
+    metavar="NAME",
+    help="hidden (the default); an LSTM's cell, input, forget, output or candidate; a GRU's reset or update.",
+)
+@click.option("--layer", type=click.IntRange(0), metavar="N", help="Counted from 0.  [default: 0]")
+@click.option("--units", callback=_parse_units, metavar="LIST", help="Such as 0-31,57. One colours the text.")
+@click.option("-o", "--output", "output_path", type=options.PATH, metavar="STATES.npz", help="Save arrays.")
+@click.option("--find", metavar="REGEX", help="Rank units by how well they follow its matches.")
+@click.option("--probe", type=click.Choice(_PROBES), help="Or by a ready-made target.")
+@click.option("--memory", is_flag=True, help="Or by how long they remember.")
+@click.option("--top", type=options.COUNT, metavar="K", help="How many to list.  [default: 10]")
+@click.option("--limit", type=options.COUNT, metavar="N", help="Characters to rank on.  [default: 50000]")
+@options.tui
+@options.encoding
+@options.as_json
+@options.quiet
+def command(
+    model_path: Path,
+    files: tuple[str, ...],
+    signal: str | None,
+    layer: int | None,
+    units: list[int],
+    output_path: Path | None,
+    find: str | None,
+    probe: str | None,
+    memory: bool,
+    top: int | None,
+    limit: int | None,
+    tui: bool,
+    encoding: str,
+    as_json: bool,
+) -> None:
+    """Show a recurrent model's states and gates as it reads.
+
+    A terminal gets a heatmap, and a pipe a JSON object for each token: token, id, surprisal (in nats) and
+    values (one for each unit). A classifier or a tagger reads each line afresh, and gives its sequence
+    number in place of surprisal.
+
+    A ranking covers the states of all layers, unless --signal or --layer is given. Its JSON keys: layer,
+    signal, unit, and correlation or memory.
+    """
+    from nlpcli.cli import inspecting
+    from nlpcli.core.errors import NlpcliError
+    from nlpcli.files.atomic import check_output, is_device
+    from nlpcli.files.sources import find_sources, names_of
+    from nlpcli.tasks.artefacts import MODEL_KINDS, load_artefact
+    from nlpcli.tasks.insight.reading import check_place, read_opening, require_recurrent, trace_sources
+
+    rankings = {"find": find, "probe": probe, "memory": memory}
+    options.at_most_one(**rankings, output=output_path, tui=tui)
+    options.at_most_one(**rankings, units=units or None, tui=tui)
+    options.at_most_one(json=as_json, output=output_path, tui=tui)
+    is_ranking = find is not None or probe is not None or memory
+    if (top or limit) and not is_ranking:
+        raise click.UsageError("--top and --limit need --find, --probe or --memory.")
+    model = load_artefact(model_path, *MODEL_KINDS)
+    require_recurrent(model, str(model_path))
+    selection = inspecting.Selection(model, layer or 0, signal or "hidden", units)
+    check_place(model.encoder, selection.layer, units, selection.signal)
+
+    if tui:
+        from nlpcli.cli import fullscreen
+        from nlpcli.tui.screens.states.page import StatesPage
+
+        feed = fullscreen.feed(files, encoding)
+        fullscreen.show(StatesPage(model, str(model_path), feed, selection.signal, selection.layer))
+        return
+    sources = find_sources(files)
+    if is_ranking:
+        from nlpcli.cli.unit_ranking import Ranking
+        from nlpcli.tasks.insight.targets import PROBES, matching
+
+        target = PROBES[probe] if probe else None if find is None else matching(find)
+        text = read_opening(sources, limit or _CHARACTERS_RANKED_ON, encoding)
+        ranking = Ranking(model, text, layer, signal, top or 10, as_json)
+        if target:
+            ranking.by_target(target, model_path)
+        else:
+            ranking.by_memory()
+        return
+    if output_path is not None:
+        if output_path.suffix.lower() != ".npz" and not is_device(output_path):
+            raise NlpcliError(f"{output_path}: states are saved as numpy arrays; end the name in .npz")
+        check_output(output_path, [*sources, model_path])
+    output.say(
+        f"{model_path} reads {names_of(sources)}: {selection.signal} of layer {selection.layer}, "
+        f"{model.encoder.layers[selection.layer].hidden} units"
+    )
+    traces = trace_sources(model, sources, encoding)
+    if output_path is not None:
+        inspecting.save_states(selection, traces, output_path)
+    elif as_json or not output.on_terminal():
+        inspecting.print_states(selection, traces)
+    else:
+        inspecting.draw_states(selection, traces)

@@ -1,0 +1,88 @@
+"""The results of `nlpcli gradients` as charts and sentences, for the shell and for its screen."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from nlpcli.core.events import Event
+from nlpcli.core.wording import counted
+from nlpcli.render.plot import Chart, Curve
+from nlpcli.tasks.insight.gradients import Reach
+from nlpcli.tasks.insight.recall import CHANCE, REMEMBERED, Recalled
+
+COLUMNS = ["model", "distance", "norm", "cell_norm", "accuracy"]
+SYMBOLS = {"hidden": "∂J/∂h", "cell": "∂J/∂C"}
+
+_FADED = 0.001
+
+
+class GradientReport:
+    """Fed a job's events, it holds each model's latest curves."""
+
+    def __init__(self) -> None:
+        self.reaches: dict[str, Reach] = {}
+        self.accuracies: defaultdict[str, dict[int, float]] = defaultdict(dict)
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Reach):
+            self.reaches[event.model] = event
+        elif isinstance(event, Recalled):
+            self.accuracies[event.model][event.gap] = event.accuracy
+
+    @property
+    def furthest(self) -> int:
+        return max((len(reach.norms["hidden"]) - 1 for reach in self.reaches.values()), default=0)
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """A row of `COLUMNS` for each model and distance, with None for what was not measured."""
+        return [
+            (name, distance, norm, cell[0] if cell else None, self.accuracies.get(name, {}).get(distance))
+            for name, reach in self.reaches.items()
+            for distance, (norm, *cell) in enumerate(zip(*reach.norms.values(), strict=True))
+        ]
+
+    def curves(self, is_relative: bool = False) -> list[Curve]:
+        """A model's cell has its colour, with marks. `is_relative` starts each hidden state's curve at 1."""
+        return [
+            Curve(
+                f"{name} {SYMBOLS[state]}",
+                np.arange(len(norms)),
+                np.divide(norms, (is_relative and reach.norms["hidden"][0]) or 1),
+                colour,
+                marked=state == "cell",
+            )
+            for colour, (name, reach) in enumerate(self.reaches.items())
+            for state, norms in reach.norms.items()
+        ]
+
+    def norm_chart(self, is_log: bool = True, is_relative: bool = False, cursor: int | None = None) -> Chart:
+        return Chart(self.curves(is_relative), x_label="tokens back", log_y=is_log, cursor=cursor)
+
+    def recall_chart(self) -> Chart:
+        curves = [
+            Curve(name, list(by_gap), [100 * share for share in by_gap.values()], colour, marked=True)
+            for colour, (name, by_gap) in enumerate(self.accuracies.items())
+        ]
+        return Chart(curves, {"chance": 100 * CHANCE}, x_label="gap", log_x=True)
+
+    def verdicts(self) -> list[str]:
+        return [f"{name}: {self._memory(name)}{_fading(reach)}" for name, reach in self.reaches.items()]
+
+    def _memory(self, name: str) -> str:
+        if not (by_gap := self.accuracies.get(name)):
+            return ""
+        if not (passed := [gap for gap, accuracy in by_gap.items() if accuracy >= REMEMBERED]):
+            return f"learns none of the gaps ({max(by_gap.values()):.0%} right at best); "
+        longest = max(passed)
+        failures = [f"but not {gap} ({by_gap[gap]:.0%}); " for gap in by_gap if gap > longest]
+        ending = f", {failures[0]}" if failures else ", the longest tried; "
+        return f"remembers {counted(longest, 'token')} back ({by_gap[longest]:.0%} right){ending}"
+
+
+def _fading(reach: Reach) -> str:
+    distance, furthest = reach.distance_above(_FADED), len(reach.norms["hidden"]) - 1
+    if distance < furthest:
+        return f"its gradient has shrunk a thousandfold by {counted(distance + 1, 'token')} back"
+    share = max(norms[-1] for norms in reach.norms.values()) / (reach.norms["hidden"][0] or 1)
+    return f"{counted(furthest, 'token')} back, its gradient is {share:.2g} times its first size"

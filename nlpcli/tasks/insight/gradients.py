@@ -1,0 +1,108 @@
+"""How much of the gradient reaches back in time, measured by real backpropagation.
+
+J is the loss on one token. The state at distance 0 predicted it; the one at distance d came d tokens
+earlier. ∂J/∂h there is a product of d step Jacobians, which is why it tends to vanish.
+"""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Control, Event, Events, Note, Progress
+from nlpcli.core.wording import counted
+from nlpcli.nn.layer import Pass, Probe
+from nlpcli.nn.losses import cross_entropy
+from nlpcli.tasks.language.generation import Sampling, generate_ids
+from nlpcli.tasks.language.model import LanguageModel
+
+PLACES = 64  # in the text, over which the norms are averaged
+
+_RUN_UP = 50  # tokens read before the furthest state, so that it is a typical one
+_NUMBERS_AT_ONCE = 1 << 23
+
+
+@dataclass(frozen=True)
+class Reach(Event):
+    """A model's gradient norms at distance 0, 1, 2, …: of its "hidden" state and, in an LSTM, its "cell"."""
+
+    model: str
+    norms: dict[str, list[float]]
+
+    def distance_above(self, share: float) -> int:
+        """How far back any state's norm stays above this share of the hidden state's at distance 0."""
+        greatest = np.max(list(self.norms.values()), axis=0)
+        (faded,) = np.nonzero(greatest < share * self.norms["hidden"][0])
+        return int(faded[0] if len(faded) else len(greatest)) - 1
+
+
+def gradient_norms(model: LanguageModel, windows: Ints, distance: int) -> dict[str, Floats]:
+    """For each state, the norm of ∂J/∂state at distances 0 to `distance`, averaged over windows (T, B).
+
+    J is the loss on a window's last token. The layers of a stack count together, as one long state.
+    """
+    encoder = copy.deepcopy(model.encoder)
+    for parameter in encoder.parameters().values():
+        parameter.value = parameter.value.astype(np.float64)  # a plain RNN soon falls below float32's range
+    T, B = windows.shape
+    at_once = max(_NUMBERS_AT_ONCE // (16 * T * encoder.outputs * len(encoder.layers)), 1)
+    means = {state: np.zeros(distance + 1) for state in encoder.cell.states}
+    probe = Probe()
+    run = Pass(compiled=True, probe=probe)
+    for ids in np.split(windows, range(at_once, B, at_once), axis=1):
+        X = model.embedding.weight.value[ids[:-1]].astype(np.float64)
+        (H, _), encoder_backward = encoder.forward(X, run.restart())
+        logits, output_backward = model.output.forward(H[-1], run)
+        dH = np.zeros_like(H)
+        dH[-1] = output_backward(cross_entropy(logits, ids[-1])[1])
+        with np.errstate(all="ignore"):  # a gradient may also explode
+            encoder_backward(dH)
+            for state, mean in means.items():
+                layers = [layer[state][::-1][: distance + 1] for layer in probe.gradients.values()]
+                mean += _norms(np.concatenate(layers, axis=-1)).sum(axis=1) / B
+    return means
+
+
+def _norms(vectors: Floats) -> Floats:
+    """Along the last axis. The squares of numbers like 1e-200 would be zero, so they are scaled first."""
+    scale = np.abs(vectors).max(axis=-1).clip(1e-300)
+    return np.asarray(scale * np.linalg.norm(vectors / scale[..., None], axis=-1))
+
+
+def measure_models(
+    models: Mapping[str, LanguageModel],
+    text: str | None = None,
+    distance: int = 100,
+    seed: int = 0,
+    control: Control | None = None,
+) -> Events:
+    """A job that gives each model's `Reach` on normalized `text`, or else on what the model itself writes."""
+    yield Note(
+        f"the gradient of the loss on one token, averaged over up to {PLACES} places in "
+        + ("the text" if text is not None else "each model's own writing (or name a file with --text)")
+    )
+    for done, (name, model) in enumerate(models.items()):
+        yield Progress("measuring", done, len(models), "models")
+        windows = _written(model, distance, seed) if text is None else _cut_from(model, text, distance)
+        if (reachable := len(windows) - 2) < distance:
+            yield Note(f"{name}: the text reaches back only {counted(reachable, 'token')}")
+        norms = gradient_norms(model, windows, min(distance, reachable))
+        yield Reach(name, {state: values.tolist() for state, values in norms.items()})
+
+
+def _cut_from(model: LanguageModel, text: str, distance: int) -> Ints:
+    ids = np.concatenate([[model.tokenizer.line_end_id], model.tokenizer.encode(text)]).astype(np.int64)
+    if len(ids) < 3:
+        raise NlpcliError("--text needs at least two tokens, for a gradient to pass between")
+    length = min(_RUN_UP + distance + 2, len(ids))
+    starts = np.unique(np.linspace(0, len(ids) - length, PLACES).astype(int))
+    return np.asarray(ids[starts + np.arange(length)[:, None]])
+
+
+def _written(model: LanguageModel, distance: int, seed: int) -> Ints:
+    steps = generate_ids(model, np.zeros(0, np.int64), Sampling(1.0, seed=seed), PLACES, Pass())
+    return np.array(list(islice(steps, _RUN_UP + distance + 2)))
