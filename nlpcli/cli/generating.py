@@ -1,18 +1,18 @@
 """What `nlpcli generate` prints: a stream of text, or whole texts that are marked or set side by side."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from nlpcli.cli import output
+from nlpcli.core.wording import counted
+from nlpcli.files.sources import Source, names_of
+from nlpcli.files.text import read_text
 from nlpcli.render.visible import visible_lines
-
-if TYPE_CHECKING:
-    from nlpcli.files.sources import Source
 
 _SECONDS_BETWEEN_WRITES = 0.02
 _COLUMN_GAP = " │ "
@@ -45,24 +45,20 @@ def finished(steps: Iterator[list[str]], samples: int) -> list[Written]:
     return [Written("".join(pieces)) for pieces in zip([""] * samples, *steps, strict=True)]
 
 
-def mark_copies(texts: list[Written], corpus: Sequence["Source"], encoding: str, shortest: int | None) -> str:
-    """Find what each text has copied, and give a sentence that sums it up."""
-    from nlpcli.core.wording import counted
-    from nlpcli.files.sources import names_of
-    from nlpcli.files.text import read_text
+def mark_copies(texts: list[Written], corpus: list[Source], encoding: str, shortest: int | None) -> None:
     from nlpcli.tasks.insight.novelty import SHORTEST_COPY, copied_spans
 
-    shortest = shortest or SHORTEST_COPY
     pieces = (piece for source in corpus for piece in read_text(source, encoding))
-    lengths = []
-    for each, spans in zip(texts, copied_spans([each.text for each in texts], pieces, shortest), strict=True):
+    found = copied_spans([each.text for each in texts], pieces, shortest or SHORTEST_COPY)
+    for each, spans in zip(texts, found, strict=True):
         each.copied = spans
-        lengths += [end - start for start, end in spans]
-    source = names_of(list(corpus))
-    if not lengths:
-        return f"no run of {shortest} characters (white space aside) is copied from {source}"
+
+
+def describe_copies(texts: list[Written], corpus: list[Source]) -> str:
+    if not (lengths := [end - start for each in texts for start, end in each.copied or ()]):
+        return f"no long span is copied from {names_of(corpus)}"
     return (
-        f"{sum(lengths) / sum(len(each.text) for each in texts):.0%} is copied from {source}: "
+        f"{sum(lengths) / sum(len(each.text) for each in texts):.0%} is copied from {names_of(corpus)}: "
         f"{counted(len(lengths), 'span')}, the longest of {counted(max(lengths), 'character')}"
     )
 

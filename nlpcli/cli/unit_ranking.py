@@ -11,7 +11,7 @@ from nlpcli.tasks.insight.targets import Target
 from nlpcli.tasks.insight.units import Ranked, Scores, find_units, measure_memory, ranked, telling_passage
 from nlpcli.tasks.tracing import Traceable
 
-_STEERING_VALUE = 4
+_STEERING_VALUE = 2
 
 
 @dataclass(frozen=True)

@@ -81,8 +81,8 @@ class GradientReport:
 
 
 def _fading(reach: Reach) -> str:
-    distance, furthest = reach.distance_above(_FADED), len(reach.norms["hidden"]) - 1
-    if distance < furthest:
-        return f"its gradient has shrunk a thousandfold by {counted(distance + 1, 'token')} back"
-    share = max(norms[-1] for norms in reach.norms.values()) / (reach.norms["hidden"][0] or 1)
-    return f"{counted(furthest, 'token')} back, its gradient is {share:.2g} times its first size"
+    state = "cell" if "cell" in reach.norms else "hidden"
+    shares = np.divide(reach.norms[state], reach.norms[state][0] or 1)
+    if shares[-1] < _FADED:
+        return f"{SYMBOLS[state]} shrinks a thousandfold in {counted(int((shares < _FADED).argmax()), 'token')}"
+    return f"{SYMBOLS[state]} is {shares[-1]:.2g} times its first size after {counted(len(shares) - 1, 'token')}"

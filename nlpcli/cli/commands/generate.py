@@ -30,7 +30,7 @@ def _parse_clamps(
         'nlpcli generate bard.safetensors "ROMEO:" -n 400',
         "nlpcli generate names.safetensors --samples 20 --stop '\\n' --json",
         "head -3 poem.txt | nlpcli generate poems.safetensors - --temperature 0",
-        'nlpcli generate code.safetensors "x = " --clamp 122=4',
+        'nlpcli generate code.safetensors "x = " --clamp 122=2',
         "nlpcli generate bard.safetensors --novelty shakespeare.txt",
     ),
 )
@@ -148,7 +148,8 @@ def command(
     texts = generating.finished(write(clamps), samples)
     with listening(lambda _: None):  # any remark on the prompt has been made
         free = generating.finished(write(), samples) if is_compared else []
-    summary = generating.mark_copies(texts + free, corpus, encoding, min_copy) if corpus else None
+    if corpus:
+        generating.mark_copies(texts + free, corpus, encoding, min_copy)
     if as_json:
         output.write_json({"sample": n, "prompt": prompt, **each.record()} for n, each in enumerate(texts, 1))
     elif is_compared:
@@ -156,5 +157,5 @@ def command(
         generating.print_side_by_side(free, texts, opening, f"unit {title}")
     else:
         generating.print_marked(texts, opening)
-    if summary:
-        output.say(summary)
+    if corpus:
+        output.say(generating.describe_copies(texts, corpus))

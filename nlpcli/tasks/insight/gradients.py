@@ -33,12 +33,6 @@ class Reach(Event):
     model: str
     norms: dict[str, list[float]]
 
-    def distance_above(self, share: float) -> int:
-        """How far back any state's norm stays above this share of the hidden state's at distance 0."""
-        greatest = np.max(list(self.norms.values()), axis=0)
-        (faded,) = np.nonzero(greatest < share * self.norms["hidden"][0])
-        return int(faded[0] if len(faded) else len(greatest)) - 1
-
 
 def gradient_norms(model: LanguageModel, windows: Ints, distance: int) -> dict[str, Floats]:
     """For each state, the norm of ∂J/∂state at distances 0 to `distance`, averaged over windows (T, B).

@@ -76,7 +76,7 @@ def find_units(model: Traceable, text: str, target: Target, signals: Sequence[st
 
 
 def telling_passage(
-    model: Traceable, text: str, finding: Finding, unit: Ranked, length: int = 500
+    model: Traceable, text: str, finding: Finding, unit: Ranked, length: int = 300
 ) -> Iterator[tuple[list[str], Floats]]:
     """The tokens and the unit's values, piece by piece, in the passage where the target varies most."""
     starts = range(0, max(len(finding.target) - length, 0) + 1, length)
