@@ -44,9 +44,9 @@ TASKS = {
         kind="classifier",
         model_class="nlpcli.tasks.classify.classifier:Classifier",
         job="nlpcli.tasks.classify.training:train_classifier",
-        models="logreg nb dan cnn rnn lstm gru",
+        models="logreg nb dan cnn rnn lstm gru transformer",
         choices="format text label header similar_labels holdout class_weights calibrate "
-        "features lexicon smoothing penalty bidirectional pooling max_tokens",
+        "features lexicon smoothing penalty bidirectional pooling max_tokens heads context",
         suffixes=".csv .tsv .tab .jsonl .ndjson .xlsx .xls .ods",
         formats="csv tsv jsonl fasttext",
     ),

@@ -60,6 +60,14 @@ def _tagger(opening: Opening) -> Iterator[Page]:
     yield from _insides(WatchedTagger(model), opening.path, None)
 
 
+def _classifier(opening: Opening) -> Iterator[Page]:
+    from nlpcli.tui.screens.classifier.page import ClassifierPage
+
+    model = load_artefact(opening.path)
+    yield ClassifierPage(model, opening.path, opening.feed)
+    yield from _insides(model, opening.path, None)
+
+
 def _model(opening: Opening) -> Iterator[Page]:
     yield from _insides(load_artefact(opening.path), opening.path, opening.feed)
 
@@ -79,5 +87,6 @@ def _insides(model: Any, path: Path, feed: TextFeed | None) -> Iterator[Page]:
 _OPENERS: dict[str, Callable[[Opening], Iterator[Page]]] = {
     "tokenizer": _tokenizer,
     "vectors": _vectors,
+    "classifier": _classifier,
     "tagger": _tagger,
 }

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import Any
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
@@ -31,6 +32,13 @@ class Examples:
 
     def place(self, row: int) -> str:
         return f"{self.files[row]}, line {self.lines[row]}" if self.lines else f"{self.name}, row {row + 1}"
+
+    def only(self, rows: list[int]) -> "Examples":
+        def chosen(values: list[Any]) -> list[Any]:
+            return values and [values[row] for row in rows]
+
+        texts, labels, files, lines = map(chosen, (self.texts, self.labels, self.files, self.lines))
+        return replace(self, texts=texts, labels=labels, files=files, lines=lines)
 
     def summary(self) -> str:
         """`a.csv: 5 rows (CSV, text in "review", label in "class"); 2 labels: pos 3, neg 2`."""

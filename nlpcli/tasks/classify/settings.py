@@ -2,7 +2,8 @@
 
 LINEAR = ("logreg", "nb")
 RECURRENT = ("rnn", "lstm", "gru")
-NEURAL = ("dan", "cnn", *RECURRENT)
+TRANSFORMER = "transformer"
+NEURAL = ("dan", "cnn", *RECURRENT, TRANSFORMER)
 MODELS = (*LINEAR, *NEURAL)
 
 TITLES = {
@@ -13,6 +14,7 @@ TITLES = {
     "rnn": "RNN",
     "lstm": "LSTM",
     "gru": "GRU",
+    TRANSFORMER: "Transformer",
 }
 
 WORDS, CHARACTERS, DESIGNED = "words", "chars", "designed"

@@ -13,7 +13,7 @@ from nlpcli.files.tables.options import Precedent, TableOptions
 from nlpcli.tasks.checkpoints import Checkpoint, save_finished
 from nlpcli.tasks.classify.classifier import KIND, Classifier
 from nlpcli.tasks.classify.dataset import make_dataset
-from nlpcli.tasks.classify.settings import LINEAR, MODELS, NEURAL, RECURRENT
+from nlpcli.tasks.classify.settings import LINEAR, MODELS, NEURAL, RECURRENT, TRANSFORMER
 from nlpcli.tasks.request import Choices, Request
 
 _SGD = "logreg with --optimizer"
@@ -31,7 +31,9 @@ _USERS = {
         ["embedding", "hidden", "dropout", "vectors", "freeze", "max_tokens", "vocab_size"], NEURAL
     ),
     "layers": tuple(kind for kind in NEURAL if kind != "cnn"),
-    **dict.fromkeys(["bidirectional", "pooling"], RECURRENT),
+    "bidirectional": RECURRENT,
+    "pooling": (*RECURRENT, TRANSFORMER),
+    **dict.fromkeys(["heads", "context"], (TRANSFORMER,)),
 }
 
 
@@ -78,6 +80,12 @@ def fit_classifier(
     ending = f"{f'saved {path}' if path else 'done'} after {duration(time.perf_counter() - began)}"
     yield Finished(f"{ending}: {verdict}", path, metrics)
     return model
+
+
+def choices_for(kind: str, choices: Choices) -> Choices:
+    """Those of `choices` that a kind of model has a use for."""
+    usable = {name: value for name, value in choices.given().items() if kind in _USERS.get(name, [kind])}
+    return replace(Choices(**usable), model=kind)
 
 
 def _completed(request: Request) -> Choices:

@@ -11,6 +11,7 @@ from nlpcli.nn.layer import Backward, Layer, Parameter, Pass, Start
 from nlpcli.nn.pooling import max_pool, mean_pool
 from nlpcli.nn.recurrent import RecurrentStack
 from nlpcli.nn.recurrent.cell import HIDDEN
+from nlpcli.nn.transformer import TransformerStack
 
 FILTER_SIZES = (2, 3, 4)
 
@@ -51,10 +52,10 @@ class Convolving(Layer):
         return Y, backward
 
 
-class Recurring(Layer):
-    """Reads token by token. The text's vector is the last hidden state, or all of them pooled."""
+class Pooling(Layer):
+    """A stack gives a state for each token. The text's vector is all of them pooled, or an RNN's last."""
 
-    def __init__(self, stack: RecurrentStack, pooling: str) -> None:
+    def __init__(self, stack: RecurrentStack | TransformerStack, pooling: str) -> None:
         self.stack, self.pooling, self.outputs = stack, pooling, stack.outputs
 
     def named_parameters(self) -> Iterator[tuple[str, Parameter]]:
@@ -65,6 +66,7 @@ class Recurring(Layer):
         if self.pooling != "last":
             Y, pool_backward = (max_pool if self.pooling == "max" else mean_pool)(H, run, lengths)
             return Y, lambda dY: stack_backward(pool_backward(dY)).sequence
+        assert isinstance(self.stack, RecurrentStack)
         directions = self.stack.directions
 
         def backward(dY: Floats) -> Floats:

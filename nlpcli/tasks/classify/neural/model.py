@@ -17,11 +17,12 @@ from nlpcli.nn.feed_forward import in_reverse
 from nlpcli.nn.layer import Pass, Start, random_start, shapes_only
 from nlpcli.nn.linear import Linear
 from nlpcli.nn.recurrent import CELLS, RecurrentStack
+from nlpcli.nn.transformer import DEFAULT_CONTEXT, DEFAULT_HEADS, TransformerStack
 from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.batches import alike_in_length
 from nlpcli.tasks.classify.classifier import Classifier
-from nlpcli.tasks.classify.neural.encoders import Averaging, Convolving, Recurring
-from nlpcli.tasks.classify.settings import POOLINGS, RECURRENT, TITLES
+from nlpcli.tasks.classify.neural.encoders import Averaging, Convolving, Pooling
+from nlpcli.tasks.classify.settings import POOLINGS, RECURRENT, TITLES, TRANSFORMER
 from nlpcli.tasks.classify.tokens import END, Tokens, vocabulary_ids
 from nlpcli.tokenizers.base import Tokenizer
 
@@ -37,7 +38,9 @@ class Architecture:
     hidden: int = 64  # for a CNN, the filters of each size
     layers: int = 1
     bidirectional: bool = False
-    pooling: str = "max"  # of a recurrent net's states
+    pooling: str = "max"  # of a recurrent net's or a Transformer's states
+    heads: int = DEFAULT_HEADS
+    context: int = DEFAULT_CONTEXT
     dropout: float = 0.5
     max_tokens: int = 1000  # it reads no further into a text
 
@@ -65,12 +68,23 @@ class NeuralClassifier(Classifier):
         self.architecture = architecture
         E, H, layers = architecture.embedding, architecture.hidden, architecture.layers
         self.embedding = Embedding(tokenizer.size, E, start, spread=0.1)
-        self.reader: Averaging | Convolving | Recurring
+        self.encoder: RecurrentStack | TransformerStack
+        self.reader: Averaging | Convolving | Pooling
         if kind in RECURRENT:
             self.encoder = RecurrentStack(
                 CELLS[kind], E, H, layers, start, architecture.bidirectional, architecture.dropout
             )
-            self.reader = Recurring(self.encoder, architecture.pooling)
+            self.reader = Pooling(self.encoder, architecture.pooling)
+        elif kind == TRANSFORMER:
+            if architecture.pooling == "last":
+                raise NlpcliError(
+                    "a Transformer has no last state that sums a text up; use --pooling max or mean"
+                )
+            heads, context = architecture.heads, architecture.context
+            self.encoder = TransformerStack(
+                E, H, layers, start, True, architecture.dropout / 4, heads, context
+            )
+            self.reader = Pooling(self.encoder, architecture.pooling)
         else:
             self.reader = Averaging(E, H, layers, start) if kind == "dan" else Convolving(E, H, start)
         self.output = Linear(self.reader.outputs, len(self.labels), start)
@@ -111,7 +125,7 @@ class NeuralClassifier(Classifier):
         return logits, lambda d_logits: embedding_backward(backward(d_logits))
 
     def read(self, ids: Ints, run: Pass, state: Floats | None = None) -> tuple[None, Floats]:
-        """For a viewer of a recurrent classifier's states."""
+        """For a viewer of the encoder's states."""
         (_, state), _ = self.encoder.forward(self.embedding.forward(ids, run)[0], run, state)
         return None, state
 
@@ -171,7 +185,11 @@ class NeuralClassifier(Classifier):
     def describe(self) -> dict[str, Any]:
         settings = dataclasses.asdict(self.architecture)
         if self.kind not in RECURRENT:
-            del settings["bidirectional"], settings["pooling"]
+            del settings["bidirectional"]
+        if self.kind != TRANSFORMER:
+            del settings["heads"], settings["context"]
+        if not isinstance(self.reader, Pooling):
+            del settings["pooling"]
         return super().describe() | settings | {"vocabulary": self.tokenizer.size}
 
     def to_stored(self) -> Stored:

@@ -42,6 +42,7 @@ USUAL = {
     "rnn": Usual(Architecture(), 0.005, 8),
     "lstm": Usual(Architecture(), 0.005, 8),
     "gru": Usual(Architecture(), 0.005, 8),
+    "transformer": Usual(Architecture(), 0.003, 8),
 }
 WORD_DROPOUT = 0.1
 WEIGHT_DECAY = 0.1

@@ -1,0 +1,124 @@
+"""Pictures of a classifier's answers: words coloured by their pull, and the confusion matrix."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.cells import cell_len
+from rich.segment import Segment
+
+from nlpcli.render.lines import Line, bar, fitted
+from nlpcli.render.palette import Palette
+from nlpcli.render.visible import visible
+
+if TYPE_CHECKING:
+    from nlpcli.core.arrays import Floats
+    from nlpcli.tasks.classify.classifier import Explanation
+    from nlpcli.tasks.classify.metrics import Evaluation
+
+_LONGEST_LABEL = 16
+_FULL_COLOUR = 1.0  # the least contribution that gets the strongest shade, so that weak pulls look weak
+
+
+def label_width(labels: list[str] | tuple[str, ...]) -> int:
+    return min(max(cell_len(visible(label)) for label in labels), _LONGEST_LABEL)
+
+
+def label_cell(label: str, width: int, palette: Palette, strong: bool = False) -> Line:
+    return fitted([Segment(visible(label), palette.strong if strong else None)], width)
+
+
+def coloured_words(explanation: "Explanation", palette: Palette, sign: float = 1.0) -> Line:
+    """The text, with each word shaded: orange for the winning label and blue against it."""
+    text, words = explanation.text, explanation.words
+    scale = max([_FULL_COLOUR, *(abs(word.contribution) for word in words)])
+    line, at = [], 0
+    for start, end, contribution in words:
+        line += [
+            Segment(visible(text[at:start])),
+            Segment(visible(text[start:end]), palette.shade(sign * contribution / scale)),
+        ]
+        at = end
+    return [segment for segment in [*line, Segment(visible(text[at:]))] if segment.text]
+
+
+def flowed(line: Line, width: int) -> list[Line]:
+    """A long line broken between its segments."""
+    lines: list[Line] = [[]]
+    used = 0
+    for segment in line:
+        if used + segment.cell_length > width and used:
+            lines.append([])
+            used = 0
+        if used or segment.text != " ":
+            lines[-1].append(segment)
+            used += segment.cell_length
+    return lines
+
+
+def probability_bars(
+    labels: tuple[str, ...], probabilities: "Floats", width: int, height: int, palette: Palette
+) -> list[Line]:
+    """A bar for each label, in a fixed order if all fit, and otherwise for the likeliest."""
+    shown = range(len(labels)) if len(labels) <= height else (-probabilities).argsort()[:height].tolist()
+    names, winner = label_width(labels), probabilities.argmax()
+    return [
+        [
+            *label_cell(labels[at], names, palette, strong=at == winner),
+            Segment(f" {probabilities[at]:6.1%} "),
+            Segment(
+                bar(probabilities[at], max(width - names - 8, 1)),
+                palette.warm if at == winner else palette.faint,
+            ),
+        ]
+        for at in shown
+    ]
+
+
+class MatrixLayout(NamedTuple):
+    """The part of a confusion matrix that is on view, and the widths of its row names and cells."""
+
+    rows: range
+    columns: range
+    names: int
+    cell: int
+
+    @classmethod
+    def of(
+        cls, evaluation: "Evaluation", width: int, height: int, cursor: tuple[int, int] = (0, 0)
+    ) -> "MatrixLayout":
+        K, names = len(evaluation.labels), max(label_width(evaluation.labels), len("is \\ said"))
+        digits = len(f"{evaluation.confusion.max():,}")
+        cell = max(min((width - names) // K, label_width(evaluation.labels) + 2), digits + 2, 5)
+        sizes = [min(max(room, 1), K) for room in (height - 1, (width - names) // cell)]
+        firsts = [max(at - size + 1, 0) for at, size in zip(cursor, sizes, strict=True)]
+        rows, columns = (range(first, first + size) for first, size in zip(firsts, sizes, strict=True))
+        return cls(rows, columns, names, cell)
+
+    def cell_at(self, x: int, y: int) -> tuple[int, int] | None:
+        row, column = self.rows.start + y - 1, self.columns.start + (x - self.names) // self.cell
+        return (row, column) if row in self.rows and column in self.columns else None
+
+
+def confusion_matrix(
+    evaluation: "Evaluation", layout: MatrixLayout, palette: Palette, cursor: tuple[int, int] | None = None
+) -> list[Line]:
+    """A row for each true label. Right answers are blue and wrong ones orange, by their share of the row."""
+    labels, counts = evaluation.labels, evaluation.confusion
+    heading = fitted([Segment("is \\ said", palette.muted)], layout.names)
+    for column in layout.columns:
+        name = fitted(
+            [Segment(visible(labels[column]))], min(cell_len(visible(labels[column])), layout.cell - 2)
+        )
+        heading += [Segment(" " * (layout.cell - 1 - Segment.get_line_length(name))), *name, Segment(" ")]
+    lines = [heading]
+    for row in layout.rows:
+        line = label_cell(labels[row], layout.names, palette)
+        for column in layout.columns:
+            count, share = int(counts[row, column]), counts[row, column] / max(counts[row].sum(), 1)
+            style = palette.shade(-0.6 * share if row == column else share**0.5) if count else palette.faint
+            text = f"{count:,}" if count else "·"
+            if (row, column) == cursor:
+                line.append(Segment(f"[{text}]".rjust(layout.cell), palette.selected))
+            else:
+                line.append(Segment(f"{text} ".rjust(layout.cell), style))
+        lines.append(line)
+    return lines

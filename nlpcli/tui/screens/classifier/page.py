@@ -1,0 +1,194 @@
+"""Type and watch a classifier's mind change, or walk through its mistakes."""
+
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Input
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import counted
+from nlpcli.render.classification import probability_bars
+from nlpcli.render.shell import command_line
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.metrics import Evaluation
+from nlpcli.tasks.classify.settings import LINEAR, TITLES
+from nlpcli.tasks.classify.tokens import single_spaced
+from nlpcli.tui.feed import TextFeed
+from nlpcli.tui.page import Page
+from nlpcli.tui.screens.classifier.intake import Intake
+from nlpcli.tui.screens.classifier.panels import Matrix, Texts, word_lines
+from nlpcli.tui.text import plain
+from nlpcli.tui.widgets.canvas import Canvas
+from nlpcli.tui.widgets.field import TextField
+
+_MOST_CHARACTERS = 2000  # explained on each key press
+_MOST_TEXTS = 1000
+
+
+class ClassifierPage(Page):
+    TAB = "classifier"
+    FIRST_FOCUS = "TextField"
+    EXPLANATION = (
+        "Type a sentence. The bars are the labels' probabilities, and each word is coloured by how hard it "
+        "pulls. For logistic regression and naive Bayes the numbers are exact: with the bias they add up to "
+        "the score. For a neural model, each is how far the score falls when that word is hidden.\n\n"
+        "Given a labelled file, the matrix counts its texts by what they are (rows) and what the model said "
+        "(columns). Move to a cell and press enter to read its texts, the most confident first."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(
+            "down", "move(1, 0)", "choose", key_display="↑↓←→", tooltip="Choose a cell, or one of its texts"
+        ),
+        Binding("up", "move(-1, 0)"),
+        Binding("left", "move(0, -1)"),
+        Binding("right", "move(0, 1)"),
+        Binding("enter", "open", "open", tooltip="Read the cell's texts, or go back to the matrix"),
+        Binding("slash", "type", "type", tooltip="Type a sentence, or edit the one on view"),
+    ]
+    SCOPED_CSS = False
+    DEFAULT_CSS = """
+    ClassifierPage {
+        #question { height: 3; }
+        #answer { height: 2fr; min-height: 6; max-height: 14; }
+        #evidence { height: 3fr; }
+        #chances, #matrix { width: 2fr; height: 1fr; }
+        #words, #texts { width: 3fr; height: 1fr; }
+    }
+    """
+
+    def __init__(self, model: Classifier, path: Path, feed: TextFeed | None = None, text: str = "") -> None:
+        super().__init__()
+        self.model, self.path = model, path
+        self._intake = Intake(model, feed) if feed else None
+        (self._explanation,) = model.explain([text])
+        self._field = TextField(text, placeholder="type a sentence")
+        self._chances = Canvas(
+            lambda *room: probability_bars(model.labels, self._explanation.probabilities, *room),
+            id="chances",
+            title="Probabilities",
+        )
+        self._words = Canvas(
+            lambda *room: word_lines(model.labels, self._explanation, *room), id="words", title="Words"
+        )
+        self._matrix = Matrix(id="matrix", title="Confusion matrix")
+        self._texts = Texts(id="texts", title="Texts")
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="question", classes="panel") as panel:
+            accuracy = self.model.held_out.get("accuracy")
+            score = f", {accuracy:.1%} right on held-out rows" if isinstance(accuracy, float) else ""
+            panel.border_title = plain(f"{self.path.name}: {TITLES[self.model.kind]}{score}")
+            yield self._field
+        yield Horizontal(self._chances, self._words, id="answer")
+        yield Horizontal(self._matrix, self._texts, id="evidence")
+
+    def on_mount(self) -> None:
+        example = command_line("tui", self.path, "test.csv")
+        self._matrix.waiting = f"To see where it goes wrong, name a labelled file:\n\n{example}"
+        if self._intake:
+            self._matrix.waiting = f"Reading {self._intake.feed.name}…"
+            self._timer = self.set_interval(0.1, self._take_in)
+        self._explain(self._field.value)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._explain(event.value)
+
+    def on_matrix_chosen(self, event: Matrix.Chosen) -> None:
+        self.focus()
+        self._show_cell(event.cell)
+        self._choose_text(0)
+
+    def on_texts_chosen(self, event: Texts.Chosen) -> None:
+        self.focus()
+        self._choose_text(event.row)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action == "type" or self._matrix.evaluation is not None or bool(self._texts.rows)
+
+    def action_move(self, down: int, right: int) -> None:
+        if self._field.has_focus:
+            self.focus()
+        elif self._texts.cursor is not None and not right:
+            self._choose_text(self._texts.cursor + down)
+        elif evaluation := self._matrix.evaluation:
+            row, column = np.clip(
+                np.add(self._matrix.cursor, (down, right)), 0, len(evaluation.labels) - 1
+            ).tolist()
+            self._show_cell((row, column))
+        else:
+            self.action_open()
+
+    def action_open(self) -> None:
+        if self._texts.cursor is None:
+            self._choose_text(len(self._texts.rows) if self._texts.follows else 0)
+        else:
+            self._texts.cursor = None
+            self._texts.redraw()
+
+    def action_type(self) -> None:
+        self.take_focus()
+
+    def _explain(self, text: str) -> None:
+        try:
+            (self._explanation,) = self.model.explain([text[:_MOST_CHARACTERS]])
+        except NlpcliError as error:
+            self.notify(str(error), severity="error")
+        method = "exact contributions" if self.model.kind in LINEAR else "by hiding each word"
+        cut = f"; the first {_MOST_CHARACTERS:,} characters only" if len(text) > _MOST_CHARACTERS else ""
+        self._words.border_subtitle = plain(method + cut)
+        self._chances.redraw()
+        self._words.redraw()
+        self.show_command("predict", self.path, "--explain")
+
+    def _take_in(self) -> None:
+        assert self._intake
+        self._intake.poll()
+        name = Path(self._intake.feed.name).name
+        if self._intake.error or self._intake.evaluation:
+            self._timer.stop()
+            self._matrix.waiting, self._matrix.evaluation = self._intake.error or "", self._intake.evaluation
+            self._matrix.redraw()
+            if self._intake.evaluation:
+                self._show_evaluation(name, self._intake.evaluation)
+        elif self._texts.cursor is None and (lines := list(self._intake.lines)) != list(self._texts.rows):
+            self._matrix.display, self._texts.follows, self._texts.rows = False, True, lines
+            self._texts.border_title = plain(name)
+            self._texts.redraw()
+            self.refresh_bindings()
+
+    def _show_evaluation(self, name: str, evaluation: Evaluation) -> None:
+        low, high = evaluation.interval
+        self._matrix.border_title = plain(f"{name}: {counted(len(evaluation.truths), 'row')}")
+        self._matrix.border_subtitle = plain(f"{evaluation.accuracy:.1%} right ({low:.0%} to {high:.0%})")
+        wrong = evaluation.confusion - np.diag(evaluation.confusion.diagonal())
+        self._show_cell(divmod(int(wrong.argmax()), len(wrong)))
+        self.refresh_bindings()
+
+    def _show_cell(self, cell: tuple[int, int]) -> None:
+        evaluation, (row, column) = self._matrix.evaluation, cell
+        assert evaluation and self._intake
+        self._matrix.cursor, self._texts.cursor = cell, None
+        self._texts.rows = evaluation.surest(
+            (evaluation.truths == row) & (evaluation.guesses == column), _MOST_TEXTS
+        )
+        texts = counted(int(evaluation.confusion[cell]), "text")
+        self._texts.border_title = plain(
+            f"Is {evaluation.labels[row]}, said {evaluation.labels[column]}: {texts}"
+        )
+        self._matrix.redraw()
+        self._texts.redraw()
+        self.show_command(
+            "eval", self.path, *(each.name for each in self._intake.feed.sources if not each.is_stdin)
+        )
+
+    def _choose_text(self, row: int) -> None:
+        if self._texts.rows:
+            self._texts.cursor = max(min(row, len(self._texts.rows) - 1), 0)
+            self._texts.redraw()
+            self._field.value = single_spaced(
+                self._texts.rows[self._texts.cursor].text[: 2 * _MOST_CHARACTERS]
+            )
