@@ -25,8 +25,9 @@ _CHOICES: list[Callable[[Any], Any]] = [
         "--model",
         str,
         "KIND",
-        "For lm: lstm (the default), gru or rnn. For classify: logreg (the default), nb, dan, cnn, rnn, "
-        "lstm or gru. For tag: lstm (the default), rnn, gru, cnn or transformer.",
+        "For lm: lstm (the default), gru, rnn or transformer. For classify: logreg (the default), nb, dan, "
+        "cnn, rnn, lstm or gru. For tag: lstm (the default), rnn, gru, cnn or transformer. "
+        "For seq2seq: lstm (the default), gru or rnn.",
     ),
     _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
     _option("--epochs", Number(0, 10**9, min_open=True), "N", "Passes over the data."),
@@ -72,6 +73,10 @@ _CHOICES: list[Callable[[Any], Any]] = [
     _flag("--bidirectional/--unidirectional", "Whether a recurrent model also reads from right to left."),
     _option("--pooling", click.Choice(POOLINGS), None, "Of a recurrent classifier's states."),
     _option("--max-tokens", _SIZE, "N", "How far into a text a neural classifier reads.  [default: 1000]"),
+    _option("--heads", click.IntRange(1, 1024), "N", "Of a Transformer's attention.  [default: 4]"),
+    _option("--context", _SIZE, "N", "Tokens that each layer of a Transformer attends to."),
+    _flag("--attention/--no-attention", "Whether a seq2seq decoder may look back at the source."),
+    _option("--target-tokenizer", str, "UNIT|TOK", "For seq2seq targets, if not the same as --tokenizer."),
 ]
 
 

@@ -37,8 +37,8 @@ TASKS = {
         kind="language model",
         model_class="nlpcli.tasks.language.model:LanguageModel",
         job="nlpcli.tasks.language.training:train_language_model",
-        models="lstm rnn gru",
-        choices="activation tied window",
+        models="lstm rnn gru transformer",
+        choices="activation tied window heads context",
     ),
     "classify": Task(
         kind="classifier",
@@ -58,6 +58,13 @@ TASKS = {
         choices="format text label holdout heads context",
         suffixes=" ".join(conll.SUFFIXES),
         formats=" ".join(conll.FORMATS),
+    ),
+    "seq2seq": Task(
+        kind="translator",
+        model_class="nlpcli.tasks.seq2seq.model:Translator",
+        job="nlpcli.tasks.seq2seq.training:train_translator",
+        models="lstm rnn gru",
+        choices="target_tokenizer attention activation tied holdout",
     ),
 }
 

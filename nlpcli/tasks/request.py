@@ -26,6 +26,7 @@ class Choices:
     holdout: float | None = None
 
     tokenizer: str | None = None  # char, word, whitespace, or a tokenizer's file
+    target_tokenizer: str | None = None
     pattern: str | None = None
     lower: bool | None = None
     min_count: int | None = None
@@ -43,6 +44,9 @@ class Choices:
     bidirectional: bool | None = None
     pooling: str | None = None
     max_tokens: int | None = None
+    heads: int | None = None
+    context: int | None = None
+    attention: bool | None = None
 
     features: str | None = None  # names, with commas between them
     lexicon: str | None = None  # files, a line for each
@@ -94,7 +98,8 @@ class Request:
     threads: int | None = None
 
     def check(self) -> None:
-        others = [self.choices.tokenizer, self.choices.vectors, self.init, *self.choices.lexicons]
+        tokenizers = self.choices.tokenizer, self.choices.target_tokenizer
+        others = [*tokenizers, self.choices.vectors, self.init, *self.choices.lexicons]
         named = [Path(name) for name in others if name]
         self.destination.check([*self.sources, *self.valid, *named])
 

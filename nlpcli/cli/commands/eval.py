@@ -18,6 +18,12 @@ from nlpcli.cli import options, table_options
 @click.option(
     "--mistakes", type=click.IntRange(0), metavar="N", help="Show this many of the worst.  [default: 5]"
 )
+@click.option("--beam", type=options.COUNT, metavar="N", help="A translator's; 1 is greedy.  [default: 4]")
+@click.option(
+    "--bleu-tokens",
+    type=click.Choice(["13a", "whitespace", "char"]),
+    help="What BLEU counts.  [default: 13a, or whitespace if the targets are already tokenized]",
+)
 @table_options.labelled
 @options.threads
 @options.encoding
@@ -33,6 +39,8 @@ def command(**arguments: Any) -> None:
     matrix and its most confident mistakes.
 
     A tagger gets its accuracy on all tokens and on unseen words and, for BIO tags, span F1.
+
+    A translator gets the share of its outputs that match exactly, and corpus BLEU.
     """
     from nlpcli.cli.answers import answer
 

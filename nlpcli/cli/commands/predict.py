@@ -12,11 +12,12 @@ from nlpcli.cli import options, table_options
         "nlpcli predict reviews.safetensors new.csv --append > labelled.csv",
         "tail -f tickets.log | nlpcli predict topics.safetensors --top 3 --json",
         'echo "Ada moved to Oslo in May." | nlpcli predict names.safetensors --json | jq .spans',
+        'echo "the third of May, 1999" | nlpcli predict dates.safetensors --beam 1',
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @options.files
-@click.option("--top", type=options.COUNT, metavar="K", help="The K likeliest labels.  [default: 1]")
+@click.option("--top", type=options.COUNT, metavar="K", help="The K best answers.  [default: 1]")
 @click.option("--explain", is_flag=True, default=None, help="Show what each word contributes.")
 @click.option(
     "--append", is_flag=True, default=None, help="Print the table, with the answers as new columns."
@@ -26,6 +27,7 @@ from nlpcli.cli import options, table_options
     "--tokenizer", type=click.Choice(["word", "whitespace"]), help="How a tagger cuts lines.  [default: word]"
 )
 @click.option("--conll", is_flag=True, default=None, help="Print tagged lines as CoNLL columns.")
+@click.option("--beam", type=options.COUNT, metavar="N", help="A translator's; 1 is greedy.  [default: 4]")
 @table_options.unlabelled
 @options.threads
 @options.encoding
@@ -38,6 +40,9 @@ def command(**arguments: Any) -> None:
 
     A tagger prints each line as word/TAG, or a CoNLL file with its tags filled in. JSON keys: text, tokens,
     tags, probabilities, offsets, spans.
+
+    A translator prints each line's target or, with --top, targets and their probabilities in turn. JSON keys:
+    text, probability, has_ended, top.
     """
     from nlpcli.cli.answers import answer
 

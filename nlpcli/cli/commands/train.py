@@ -18,13 +18,16 @@ from nlpcli.cli import options, training_options
         "nlpcli train reviews.csv -o reviews.safetensors",
         "nlpcli train corpus:trec -o questions.safetensors --model lstm --bidirectional",
         "nlpcli train treebank.conllu -o pos.safetensors --label xpos",
+        "nlpcli train english-german.tsv -o german.safetensors --task seq2seq",
         "nlpcli train poems.txt -o poems.safetensors --init book.safetensors",
     ),
 )
 @options.files
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="MODEL", help="The file to write.")
 @click.option(
-    "--task", type=click.Choice(["lm", "classify", "tag"]), help="Otherwise the model or the file tells."
+    "--task",
+    type=click.Choice(["lm", "classify", "tag", "seq2seq"]),
+    help="Otherwise the model or the file tells.",
 )
 @click.option("--valid", type=options.INPUT, multiple=True, metavar="FILE", help="Validate on this.")
 @click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")

@@ -91,6 +91,14 @@ def recipes() -> list[Recipe]:
             task="tag",
         ),
         Recipe(
+            "Translator",
+            "Learns to turn one sequence into another, from lines of a source, a tab and a target.",
+            "train --task seq2seq",
+            [setting("Model", "--model", "lstm rnn gru")],
+            f"{CORPUS_PREFIX}dates",
+            task="seq2seq",
+        ),
+        Recipe(
             "Tokenizer",
             "Byte-pair encoding: merges the commonest pair of tokens, again and again.",
             "bpe train",

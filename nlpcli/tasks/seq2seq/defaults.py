@@ -1,0 +1,40 @@
+"""Settings that suit the pairs, for whatever the user did not choose."""
+
+import math
+
+from nlpcli.nn.recipe import Recipe
+from nlpcli.tasks.request import Choices
+from nlpcli.tasks.seq2seq.network import MANY_TOKENS, Architecture
+from nlpcli.tokenizers.base import Tokenizer
+
+_MANY_PAIRS = 50_000
+_FEWEST_STEPS = 400
+_MOST_TOKENS = 40_000_000  # of both sides, over all epochs, unless a single epoch has more
+
+
+def choose_architecture(
+    target: Tokenizer, pairs: int, choices: Choices, vector_size: int | None
+) -> Architecture:
+    writes_words = target.size >= MANY_TOKENS
+    shape = Architecture(
+        embedding=vector_size or (256 if writes_words else 64),
+        layers=choices.layers or (2 if pairs >= _MANY_PAIRS else 1),
+        decoder_layers=choices.layers or 1,
+        tied=writes_words,
+        dropout=choose_dropout(target),
+    )
+    return choices.over(shape)
+
+
+def choose_dropout(target: Tokenizer) -> float:
+    return 0.3 if target.size >= MANY_TOKENS else 0.1
+
+
+def choose_batch(pairs: int, choices: Choices) -> int:
+    return min(choices.batch or (128 if pairs >= _MANY_PAIRS else 64 if pairs >= 2000 else 32), pairs)
+
+
+def choose_recipe(tokens: int, epoch_steps: int, is_fine_tuning: bool) -> Recipe:
+    epochs = min(max(_MOST_TOKENS / tokens, 1), 10)
+    steps = max(math.ceil(epochs * epoch_steps), _FEWEST_STEPS)
+    return Recipe(steps, learning_rate=0.001 if is_fine_tuning else 0.005, warm_up=40, weight_decay=0.05)

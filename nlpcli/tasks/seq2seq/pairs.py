@@ -1,0 +1,77 @@
+"""Reading `source<TAB>target` lines. Nothing is quoted or escaped: every other character is text."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import notify
+from nlpcli.files.sources import Source
+from nlpcli.files.text import DEFAULT_ENCODING, read_lines
+
+_LINES_AT_ONCE = 4096
+_HEADERS = {("source", "target"), ("src", "tgt"), ("src", "trg"), ("input", "output"), ("input", "target")}
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    file: str
+    line: int
+
+
+class Lines(NamedTuple):
+    texts: list[str]
+    file: str
+    first: int  # line's number
+
+    def place(self, index: int) -> str:
+        return f"{self.file}, line {self.first + index}"
+
+
+def numbered_lines(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> Iterator[Lines]:
+    """The lines as they arrive, in batches that take a moment to translate."""
+    for source in sources:
+        first = 1
+        for lines in read_lines(source, encoding):
+            for start in range(0, len(lines), _LINES_AT_ONCE):
+                yield Lines(lines[start : start + _LINES_AT_ONCE], source.name, first + start)
+            first += len(lines)
+
+
+def read_pairs(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> Iterator[list[Pair]]:
+    """The pairs, in batches. Blank lines are passed over, and so is a header such as `source<TAB>target`."""
+    for source in sources:
+        count = 0
+        for texts, file, first in numbered_lines([source], encoding):
+            pairs = [_pair(text, file, line) for line, text in enumerate(texts, first) if text.strip()]
+            if pairs and not count and (pairs[0].source.lower(), pairs[0].target.lower()) in _HEADERS:
+                notify(f"{file}: line {pairs.pop(0).line} is taken as a header")
+            count += len(pairs)
+            yield pairs
+        if not count:
+            raise NlpcliError(f"{source.name}: holds no pairs; each line needs a source, a tab and a target")
+
+
+def places_of(pairs: list[Pair]) -> Callable[[int], str]:
+    """How a message names one of the pairs, given its index."""
+    return lambda index: f"{pairs[index].file}, line {pairs[index].line}"
+
+
+def source_of(line: str) -> str:
+    """The text to translate in a line, which may be a whole pair."""
+    return line.strip().partition("\t")[0].strip()
+
+
+def _pair(text: str, file: str, line: int) -> Pair:
+    source, *others = [field.strip() for field in text.rstrip().split("\t")]
+    if source and len(others) == 1:
+        return Pair(source, others[0], file, line)
+    if len(others) > 1:
+        cause = f"has {len(others) + 1} columns; keep only the source and the target, as `cut -f1,2` does"
+    elif others:
+        cause = "has no source before its tab; fill it in or remove the line"
+    elif "\t" in text:
+        cause = "has no target after its tab; fill it in or remove the line"
+    else:
+        cause = "has no tab, and so no target; write each line as a source, a tab and a target"
+    raise NlpcliError(f"{file}, line {line}: {cause}")

@@ -1,0 +1,104 @@
+"""From source texts to target texts."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.threads import Pool
+from nlpcli.files.text import normalized
+from nlpcli.nn.layer import Pass
+from nlpcli.tasks.batches import alike_in_length
+from nlpcli.tasks.seq2seq.model import Translator
+from nlpcli.tasks.seq2seq.search import Guess, beam_search
+from nlpcli.tasks.seq2seq.sequences import Sequences
+from nlpcli.tokenizers.base import LINE_END
+from nlpcli.tokenizers.spacing import WordJoiner
+from nlpcli.tokenizers.vocabulary import Vocabulary
+
+DEFAULT_BEAM, MAX_BEAM = 4, 100
+
+_POSITIONS_AT_ONCE = 4096  # source tokens, times the beam
+_LOGITS_AT_ONCE = 1 << 22
+_WORTH_COMPILING = 2000  # likewise
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    probability: float
+    has_ended: bool = True  # or else the decoder never wrote an end, and was stopped
+
+
+def translate(
+    model: Translator, texts: list[str], beam: int = DEFAULT_BEAM, threads: int | None = None
+) -> list[str]:
+    """The best target for each source. A blank source gives an empty one."""
+    sources = [normalized(text).replace(LINE_END, " ").strip() for text in texts]
+    with Pool(threads) as pool:
+        found = translations(model, sources, beam, pool, lambda index: f"text {index + 1}")
+    return [ranked[0].text if ranked else "" for ranked in found]
+
+
+def translations(
+    model: Translator, texts: list[str], beam: int, pool: Pool, place: Callable[[int], str], top: int = 1
+) -> list[list[Translation]]:
+    """Each stripped line's `top` targets, or none if it is empty. `place` names a line by its index."""
+    found = search_all(model, Sequences.of(texts, model.source, place), max(beam, top), pool)
+    return [
+        [
+            Translation(spell(model, text, each), math.exp(each.log_probability), each.has_ended)
+            for each in guesses[:top]
+        ]
+        for text, guesses in zip(texts, found, strict=True)
+    ]
+
+
+def search_all(model: Translator, sources: Sequences, beam: int, pool: Pool) -> list[list[Guess]]:
+    if not 1 <= beam <= MAX_BEAM:
+        raise NlpcliError(f"a beam, and so --top, must be between 1 and {MAX_BEAM}")
+    rows = np.flatnonzero(sources.lengths > 1)
+    work = int(sources.lengths[rows].sum()) * beam
+    most_rows = max(_LOGITS_AT_ONCE // (beam * model.target.size), 1)
+    groups = [
+        rows[group[first : first + most_rows]]
+        for group in alike_in_length(sources.lengths[rows], _POSITIONS_AT_ONCE // beam)
+        for first in range(0, len(group), most_rows)
+    ]
+    results: list[list[Guess]] = [[] for _ in range(len(sources))]
+
+    def search_share(thread: int) -> None:
+        run = Pass(compiled=work >= _WORTH_COMPILING)
+        for group in groups[thread :: pool.size]:
+            for row, guesses in zip(
+                group, beam_search(model, *sources.padded(group), beam, run), strict=True
+            ):
+                results[row] = guesses
+
+    pool.map(search_share, range(min(pool.size, len(groups))))
+    return results
+
+
+def spell(model: Translator, source: str, guess: Guess) -> str:
+    """A guess as one line of text."""
+    target = model.target
+    if not isinstance(target, Vocabulary):
+        return target.decode(guess.ids).replace(LINE_END, " ").strip()
+    tokens = target_tokens(model, source, guess)
+    if target.splitter.unit == "word":
+        return "".join(map(WordJoiner("", attach_punctuation=True).add, tokens))
+    return ("" if target.splitter.unit == "char" else " ").join(tokens)
+
+
+def target_tokens(model: Translator, source: str, guess: Guess) -> list[str]:
+    """Where the decoder knows no word, as for most names, it copies the one that it attended to."""
+    tokens = list(map(model.target.token, guess.ids))
+    can_copy = model.architecture.attention and model.source.unit == model.target.unit
+    if can_copy and model.target.unknown_id in guess.ids:
+        words = model.source.pieces(source)
+        for at, (token_id, place) in enumerate(zip(guess.ids, guess.focus, strict=True)):
+            if token_id == model.target.unknown_id:
+                tokens[at] = words[min(place, len(words) - 1)]
+    return tokens
