@@ -47,6 +47,6 @@ class Lesson(ABC):
         """A glimpse of the network's work, for someone watching."""
         return None
 
-    def carried_shape(self, part: int, parts: int) -> tuple[int, ...]:
-        """The shape of what a part hands on, against which a checkpoint is checked."""
+    def carried_shape(self, part: int, parts: int) -> tuple[int | None, ...]:
+        """The shape of what a part hands on, against which a checkpoint is checked. None is any size."""
         return ()

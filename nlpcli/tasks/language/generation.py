@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from nlpcli.core.arrays import Ints
+from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import require_memory
 from nlpcli.core.notices import notify
 from nlpcli.files.text import normalized
 from nlpcli.nn.embedding import Lookup
 from nlpcli.nn.layer import Pass, Probe
+from nlpcli.nn.transformer import TransformerStack
 from nlpcli.tasks.language.losses import WORTH_COMPILING
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.language.sampling import Sampler, Sampling
@@ -30,6 +32,8 @@ def generate(
     compiled: bool | None = None,
 ) -> Iterator[list[str]]:
     """For each of up to `length` steps, the text that each sample gains. A sample ends before any `stop`."""
+    if clamps and isinstance(model.encoder, TransformerStack):
+        raise NlpcliError("only a recurrent model has units to clamp, and this is a Transformer")
     tokenizer, prompt = model.tokenizer, normalized(prompt)
     prompt_ids = tokenizer.encode(prompt)
     if (
@@ -56,7 +60,8 @@ def generate_ids(
 ) -> Iterator[Ints]:
     """Without end, the next token of each sample. The prompt is taken to start a line."""
     tokenizer, encoder = model.tokenizer, model.encoder
-    numbers = samples * (4 * tokenizer.size + 16 * encoder.outputs * len(encoder.layers))
+    vectors = 32 + 8 * encoder.context if isinstance(encoder, TransformerStack) else 16  # in each layer
+    numbers = samples * (4 * tokenizer.size + vectors * encoder.outputs * len(encoder.layers))
     require_memory(4 * numbers, f"generating {samples:,} samples at once", "ask for fewer")
     table, W, b = model.embedding.weight.value, model.output.weight.value.T, model.output.bias.value
 

@@ -72,6 +72,7 @@ class NextToken(Lesson):
             text for (text,) in generate(self.network, "", length, Sampling(seed=0), compiled=True)
         )
 
-    def carried_shape(self, part: int, parts: int) -> tuple[int, ...]:
+    def carried_shape(self, part: int, parts: int) -> tuple[int | None, ...]:
         rows = Share(0, part, parts, None).of(self.batches.batch)
-        return self.network.encoder.state_shape(rows.stop - rows.start)
+        # A Transformer's cache starts empty, and grows.
+        return tuple(size or None for size in self.network.encoder.state_shape(rows.stop - rows.start))

@@ -1,4 +1,4 @@
-"""A language model: embeddings, a recurrent encoder, and a classifier of the next token."""
+"""A language model: embeddings, a recurrent or Transformer encoder, and a classifier of the next token."""
 
 import dataclasses
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.linear import Linear
 from nlpcli.nn.recurrent import RecurrentStack, find_cell
+from nlpcli.nn.transformer import DEFAULT_CONTEXT, DEFAULT_HEADS, TransformerStack, check_shape
 from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tokenizers.base import Tokenizer
@@ -32,9 +33,18 @@ class Architecture:
     layers: int = 1
     tied: bool = False  # the output layer's weights are the embeddings
     dropout: float = 0.0
+    heads: int | None = None  # of a Transformer
+    context: int | None = None  # the tokens that each of a Transformer's layers attends to
 
     def __post_init__(self) -> None:
-        find_cell(self.model, self.activation)
+        if self.model != "transformer":
+            find_cell(self.model, self.activation)
+            if self.heads or self.context:
+                raise NlpcliError("--heads and --context need --model transformer")
+        elif self.activation != "tanh":
+            raise NlpcliError(f"--activation {self.activation} needs --model rnn")
+        else:
+            check_shape(self.hidden, self.heads or DEFAULT_HEADS, self.context or DEFAULT_CONTEXT)
         if min(self.embedding, self.hidden) < 1 or not 1 <= self.layers <= MAX_LAYERS:
             raise NlpcliError(f"sizes must be at least 1, and there may be at most {MAX_LAYERS} layers")
         if not 0 <= self.dropout < 1:
@@ -43,6 +53,14 @@ class Architecture:
             raise NlpcliError(
                 "tied weights need embeddings as large as the hidden state; drop --tied or match them"
             )
+
+    def encoder(self, start: Start) -> RecurrentStack | TransformerStack:
+        """Both kinds read on from a state: the last hidden one, or the latest tokens' keys and values."""
+        sizes = self.embedding, self.hidden, self.layers
+        if self.model == "transformer":
+            heads, context = self.heads or DEFAULT_HEADS, self.context or DEFAULT_CONTEXT
+            return TransformerStack(*sizes, start, dropout=self.dropout, heads=heads, context=context)
+        return RecurrentStack(find_cell(self.model, self.activation), *sizes, start, dropout=self.dropout)
 
 
 class LanguageModel(Layer):
@@ -53,14 +71,14 @@ class LanguageModel(Layer):
         self.history = History()
         V, E, H = tokenizer.size, architecture.embedding, architecture.hidden
         self.embedding = Embedding(V, E, start, spread=0.1 if architecture.tied else 1.0)
-        cell = find_cell(architecture.model, architecture.activation)
-        self.encoder = RecurrentStack(cell, E, H, architecture.layers, start, dropout=architecture.dropout)
+        self.encoder: Any = architecture.encoder(start)  # each viewer checks that it can show this kind
         self.output = Linear(H, V, start, self.embedding.weight if architecture.tied else None)
 
     @property
     def title(self) -> str:
         shape = self.architecture
-        return f"{shape.model.upper()} {shape.layers}×{shape.hidden} on {self.tokenizer.unit}s"
+        name = "Transformer" if shape.model == "transformer" else shape.model.upper()
+        return f"{name} {shape.layers}×{shape.hidden} on {self.tokenizer.unit}s"
 
     def set_dropout(self, rate: float) -> None:
         self.architecture = dataclasses.replace(self.architecture, dropout=rate)
@@ -91,7 +109,7 @@ class LanguageModel(Layer):
     def describe(self) -> dict[str, Any]:
         losses = [loss for _, loss in self.history.validation]
         return {
-            **dataclasses.asdict(self.architecture),
+            **{name: value for name, value in vars(self.architecture).items() if value is not None},
             "parameters": self.parameter_count(),
             "unit": self.tokenizer.unit,
             "vocabulary": self.tokenizer.size,
