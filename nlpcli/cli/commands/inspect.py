@@ -28,6 +28,8 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
         "nlpcli inspect code.safetensors corpus:python-code --find '#.*'",
         "nlpcli inspect code.safetensors script.py --signal cell --units 122",
         "nlpcli inspect bard.safetensors hamlet.txt -o states.npz",
+        "echo 'the third of May, 1999' | nlpcli inspect dates.safetensors",
+        "echo 'To be, or not to be' | nlpcli inspect transformer.safetensors --layer 1 --head 2",
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
@@ -39,6 +41,7 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
     help="hidden (the default); an LSTM's cell, input, forget, output or candidate; a GRU's reset or update.",
 )
 @click.option("--layer", type=click.IntRange(0), metavar="N", help="Counted from 0.  [default: 0]")
+@click.option("--head", type=click.IntRange(0), metavar="N", help="Of a Transformer.  [default: all]")
 @click.option("--units", callback=_parse_units, metavar="LIST", help="Such as 0-31,57. One colours the text.")
 @click.option("-o", "--output", "output_path", type=options.PATH, metavar="STATES.npz", help="Save arrays.")
 @click.option("--find", metavar="REGEX", help="Rank units by how well they follow its matches.")
@@ -55,6 +58,7 @@ def command(
     files: tuple[str, ...],
     signal: str | None,
     layer: int | None,
+    head: int | None,
     units: list[int],
     output_path: Path | None,
     find: str | None,
@@ -66,7 +70,7 @@ def command(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Show a recurrent model's states and gates as it reads.
+    """Show a recurrent model's states and gates as it reads, or a model's attention.
 
     A terminal gets a heatmap, and a pipe a JSON object for each token: token, id, surprisal (in nats) and
     values (one for each unit). A classifier or a tagger reads each line afresh, and gives its sequence
@@ -74,13 +78,19 @@ def command(
 
     A ranking covers the states of all layers, unless --signal or --layer is given. Its JSON keys: layer,
     signal, unit, and correlation or memory.
+
+    A translator or a Transformer gives a map of its attention for each line. JSON keys: queries, keys, and
+    weights (by layer, head, query and key).
     """
     from nlpcli.cli import inspecting
+    from nlpcli.cli.inspecting_attention import AttentionView, shows_attention
     from nlpcli.core.errors import NlpcliError
     from nlpcli.files.atomic import check_output, is_device
     from nlpcli.files.sources import find_sources, names_of
     from nlpcli.tasks.artefacts import MODEL_KINDS, load_artefact
     from nlpcli.tasks.insight.reading import check_place, read_opening, require_recurrent, trace_sources
+    from nlpcli.tasks.tag.model import Tagger
+    from nlpcli.tasks.tag.watched import WatchedTagger
 
     rankings = {"find": find, "probe": probe, "memory": memory}
     options.at_most_one(**rankings, output=output_path, tui=tui)
@@ -89,7 +99,19 @@ def command(
     is_ranking = find is not None or probe is not None or memory
     if (top or limit) and not is_ranking:
         raise click.UsageError("--top and --limit need --find, --probe or --memory.")
+    if output_path is not None:
+        if output_path.suffix.lower() != ".npz" and not is_device(output_path):
+            raise NlpcliError(f"{output_path}: states are saved as numpy arrays; end the name in .npz")
+        check_output(output_path, [*find_sources(files), model_path])
     model = load_artefact(model_path, *MODEL_KINDS)
+    model = WatchedTagger(model) if isinstance(model, Tagger) else model
+    if shows_attention(model, model_path, head, wants_units=bool(signal or units or is_ranking)):
+        view = AttentionView(model, model_path, layer, head)
+        if tui:
+            view.open_screen(files, encoding)
+        else:
+            view.show(find_sources(files), encoding, output_path, as_json)
+        return
     require_recurrent(model, str(model_path))
     selection = inspecting.Selection(model, layer or 0, signal or "hidden", units)
     check_place(model.encoder, selection.layer, units, selection.signal)
@@ -114,10 +136,6 @@ def command(
         else:
             ranking.by_memory()
         return
-    if output_path is not None:
-        if output_path.suffix.lower() != ".npz" and not is_device(output_path):
-            raise NlpcliError(f"{output_path}: states are saved as numpy arrays; end the name in .npz")
-        check_output(output_path, [*sources, model_path])
     output.say(
         f"{model_path} reads {names_of(sources)}: {selection.signal} of layer {selection.layer}, "
         f"{model.encoder.layers[selection.layer].hidden} units"

@@ -1,0 +1,116 @@
+"""What `nlpcli inspect` does with a model with attention: a map for each line, drawn, printed or saved."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nlpcli.cli import output
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.wording import counted
+from nlpcli.files.atomic import replacing
+from nlpcli.files.sources import Source, names_of
+from nlpcli.tasks.insight.attention import AttentionMap, attention_map, attention_shape
+from nlpcli.tasks.seq2seq.model import Translator
+from nlpcli.tasks.seq2seq.pairs import numbered_lines
+
+
+def shows_attention(model: object, path: Path, head: int | None, wants_units: bool) -> bool:
+    """Whether attention is what there is to see. Options for the other kind of model are refused."""
+    if attention_shape(model) is None:
+        if isinstance(model, Translator):
+            raise NlpcliError(f"{path}: was trained with --no-attention, so it has none to show")
+        if head is not None:
+            raise NlpcliError(f"{path}: has no attention, so --head does not apply; leave it out")
+        return False
+    if wants_units:
+        raise NlpcliError(
+            f"{path}: shows its attention, not units or signals; choose with --layer and --head"
+        )
+    return True
+
+
+@dataclass(frozen=True)
+class AttentionView:
+    """None stands for all layers, or all heads. A picture shows the mean of all heads."""
+
+    model: Any
+    path: Path
+    layer: int | None
+    head: int | None
+
+    def __post_init__(self) -> None:
+        for noun, number, size in zip(["layer", "head"], [self.layer, self.head], self.shape, strict=True):
+            if number is not None and number >= size:
+                raise NlpcliError(
+                    f"there is no {noun} {number}: this model's attention has {counted(size, noun)}, "
+                    "numbered from 0"
+                )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return attention_shape(self.model) or (0, 0)
+
+    def open_screen(self, files: tuple[str, ...], encoding: str) -> None:
+        from nlpcli.cli import fullscreen
+        from nlpcli.tui.screens.attention import AttentionPage
+
+        feed = fullscreen.feed(files, encoding)
+        fullscreen.show(AttentionPage(self.model, self.path, feed, self.layer or 0, self.head or 0))
+
+    def show(self, sources: list[Source], encoding: str, output_path: Path | None, as_json: bool) -> None:
+        layers, heads = self.shape
+        sizes = f"{counted(layers, 'layer')} of {counted(heads, 'head')}"
+        output.say(f"{self.path} reads each line of {names_of(sources)}: attention in {sizes}")
+        maps = self._maps(sources, encoding)
+        if output_path is not None:
+            self._save(maps, output_path)
+        elif as_json or not output.on_terminal():
+            for found in maps:
+                output.write_json([self._record(found)])
+        else:
+            self._draw(filter(None, maps))
+
+    def _maps(self, sources: list[Source], encoding: str) -> Iterator[AttentionMap | None]:
+        for lines in numbered_lines(sources, encoding):
+            for index, text in enumerate(lines.texts):
+                yield attention_map(self.model, text, lines.place(index))
+
+    def _chosen(self, found: AttentionMap) -> AttentionMap:
+        layers, heads = (slice(None) if at is None else slice(at, at + 1) for at in (self.layer, self.head))
+        return AttentionMap(found.queries, found.keys, found.weights[layers, heads])
+
+    def _record(self, found: AttentionMap | None) -> dict[str, Any]:
+        if found is None:
+            return {"queries": [], "keys": [], "weights": []}
+        return vars(found) | {"weights": self._chosen(found).weights.astype(float).round(5).tolist()}
+
+    def _save(self, maps: Iterable[AttentionMap | None], path: Path) -> None:
+        """Each line has a shape of its own, and so its own arrays: `weights_0` is the first line's."""
+        with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+            for number, found in enumerate(maps):
+                for name, values in vars(self._chosen(found)).items() if found else ():
+                    with archive.open(f"{name}_{number}.npy", "w", force_zip64=True) as member:
+                        np.lib.format.write_array(member, np.asarray(values))
+            if not (count := len(archive.namelist()) // 3):
+                raise NlpcliError("the input holds no text for the model to read")
+        output.say(f"saved {path}: {counted(count, 'line')}")
+
+    def _draw(self, maps: Iterable[AttentionMap]) -> None:
+        from rich.segment import Segment
+
+        from nlpcli.render.attention import AttentionPicture, attention_legend
+        from nlpcli.render.lines import printable
+        from nlpcli.render.palette import Palette
+
+        console = output.console()
+        palette, layer = Palette.of(console), self.layer or 0
+        which = "the mean of its heads" if self.head is None else f"head {self.head}"
+        title = "" if self.shape == (1, 1) else f"layer {layer}, {which}:  "
+        console.print(printable([[Segment(title, palette.muted), *attention_legend(palette)]]))
+        for found in maps:
+            picture = AttentionPicture(found.queries, found.keys, found.of(layer, self.head), palette)
+            console.print(printable(picture.bands(console.width)))

@@ -1,0 +1,96 @@
+"""Attention as a heatmap: a row for each token that attends, and a column for each that it attends to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.segment import Segment
+
+from nlpcli.core.arrays import Floats
+from nlpcli.render.heatmap import heatmap, heatmap_legend, rows_per_line
+from nlpcli.render.lines import Line, fitted
+from nlpcli.render.palette import Palette
+from nlpcli.render.visible import visible_token
+
+_CELL = 2  # columns for one weight, which makes it about square
+_LONGEST_LABEL = 14
+_TALLEST_LABEL = 8
+
+
+class AttentionPicture:
+    """The keys stand upright over their columns, and each row ends with the key that it attends to most."""
+
+    def __init__(
+        self, queries: Sequence[str], keys: Sequence[str], weights: Floats, palette: Palette
+    ) -> None:
+        self.queries, self.keys = list(map(visible_token, queries)), list(map(visible_token, keys))
+        self.weights, self.palette = weights, palette
+        self._margin = min(max(map(cell_len, self.queries)), _LONGEST_LABEL) + 1
+        self._tail = min(max(map(cell_len, self.keys)), _LONGEST_LABEL) + 6
+
+    def columns_in(self, width: int) -> int:
+        return min(max((width - self._margin - self._tail) // _CELL, 1), len(self.keys))
+
+    def heading(self, columns: range, tallest: int = _TALLEST_LABEL, chosen: int | None = None) -> list[Line]:
+        stacks = [_upright(self.keys[column], tallest) for column in columns]
+        styles = [self.palette.selected if column == chosen else self.palette.muted for column in columns]
+        return [
+            [Segment(" " * self._margin)]
+            + [
+                Segment(stack[level], style) if -level <= len(stack) else Segment(" " * _CELL)
+                for stack, style in zip(stacks, styles, strict=True)
+            ]
+            for level in range(-max(map(len, stacks)), 0)
+        ]
+
+    def row(self, query: int, columns: range, is_chosen: bool = False) -> Line:
+        palette, weights = self.palette, self.weights[query]
+        label = Segment(self.queries[query], palette.selected if is_chosen else palette.text)
+        shown = shades_of(weights[columns.start : columns.stop]).repeat(_CELL)
+        (cells,) = heatmap(np.tile(shown, (rows_per_line(palette), 1)), palette)
+        most = int(weights.argmax())
+        tail = Segment(
+            f" {weights[most]:4.0%} {self.keys[most]}", palette.text if is_chosen else palette.muted
+        )
+        return [*fitted([label], self._margin - 1), Segment(" "), *cells, *fitted([tail], self._tail)]
+
+    def bands(self, width: int) -> list[Line]:
+        """The whole map, cut into bands of columns if it is too wide. A band omits rows with no weight."""
+        lines, room = [], self.columns_in(width)
+        for first in range(0, len(self.keys), room):
+            columns = range(first, min(first + room, len(self.keys)))
+            is_used = self.weights[:, first : first + room].any(axis=1) | (room == len(self.keys))
+            lines += [
+                [],
+                *self.heading(columns),
+                *(self.row(query, columns) for query in np.flatnonzero(is_used).tolist()),
+            ]
+        return lines
+
+
+def shades_of(weights: Floats) -> Floats:
+    """By the square root, so that attention spread over many tokens still shows."""
+    shades: Floats = np.sqrt(weights)
+    return shades
+
+
+def attention_legend(palette: Palette) -> Line:
+    return [
+        *heatmap_legend(palette, "0", "100%", signed=False),
+        Segment(" (25% in the middle)", palette.muted),
+    ]
+
+
+def thumbnail(weights: Floats, width: int, height: int, palette: Palette) -> list[Line]:
+    """The map in so many cells and lines. Each shows the greatest of the weights that it covers."""
+    for axis, size in enumerate([height * rows_per_line(palette), width]):
+        weights = np.maximum.reduceat(weights, np.arange(size) * weights.shape[axis] // size, axis)
+    return heatmap(shades_of(weights), palette)
+
+
+def _upright(token: str, tallest: int) -> list[str]:
+    """A token's characters from top to bottom, each as wide as a column."""
+    start = token[: 4 * tallest]
+    letters = chop_cells(start, 1 if cell_len(start) <= len(start) else _CELL) or [""]
+    letters = letters if len(letters) <= tallest else [*letters[: tallest - 1], "…"]
+    return [set_cell_size(letter, _CELL) for letter in letters]
