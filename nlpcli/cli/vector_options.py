@@ -43,7 +43,11 @@ _TEXT_OPTIONS = [
         default=None,
         help="Whether windows run over line ends.  [default: only if most lines hold one word]",
     ),
-    click.option("--lean", is_flag=True, help="A smaller file, from which no contexts can be shown."),
+    click.option(
+        "--lean/--full",
+        default=None,
+        help="A lean file is smaller, but cannot show contexts.  [default: full, unless huge]",
+    ),
     options.seed(),
     options.threads,
     options.encoding,

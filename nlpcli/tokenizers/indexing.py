@@ -26,7 +26,7 @@ class TokenIndex:
 
     def __init__(self, splitter: Splitter) -> None:
         self.splitter = splitter
-        self.counts: Ints = np.zeros(0, np.int64)
+        self._counts: Ints = np.zeros(0, np.int64)  # with room to grow
         self._numbers: defaultdict[str, int] = defaultdict(count().__next__)
         self._characters = 0
         self._chunks: ChunkTable | None = None
@@ -35,14 +35,22 @@ class TokenIndex:
     def tokens(self) -> list[str]:
         return list(self._numbers)
 
+    @property
+    def counts(self) -> Ints:
+        return self._counts[: len(self._numbers)].copy()
+
+    @counts.setter
+    def counts(self, counts: Ints) -> None:
+        self._counts = counts.astype(np.int64)
+
     def add(self, text: str) -> Ints:
         """Count a piece of text that ends between tokens, and give its tokens' numbers."""
         numbers = self._code_point_numbers(text) if self.splitter.unit == "char" else self._word_numbers(text)
         if numbers is None:
             numbers = self._number(self.splitter.split(text))
-        counts = np.bincount(numbers, minlength=len(self._numbers))
-        counts[: len(self.counts)] += self.counts
-        self.counts = counts
+        if len(self._counts) < len(self._numbers):
+            self._counts = np.pad(self._counts, (0, len(self._numbers)))
+        np.add.at(self._counts, numbers, 1)  # unlike `bincount`, no slower for a large vocabulary
         return numbers.astype(id_type(len(self._numbers)))
 
     def _number(self, tokens: Iterable[str]) -> Ints:

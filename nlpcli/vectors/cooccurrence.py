@@ -4,6 +4,7 @@ The places of each word are gathered first. Its row is then added up in one dens
 the cells that were touched are kept.
 """
 
+import sys
 from collections.abc import Generator
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.primitives import prefetch
-from nlpcli.core.limits import require_memory
+from nlpcli.core.limits import memory_size, require_memory
 from nlpcli.core.threads import Pool
 from nlpcli.vectors.corpus import Corpus
 from nlpcli.vectors.sparse import SparseRows, balanced_slices, index_type, starts_of
@@ -42,29 +43,32 @@ def count_pairs(
     """count(w, c) = by_word[w] · by_word[c] · Σ by_distance[d − 1], over each time they stand d apart."""
     size, span = len(corpus.words), 2 * len(by_distance)
     occurrences = _occurrences(corpus)
+    most_cells = np.minimum(corpus.frequencies * span, size)
+
+    def empty(cells: int) -> tuple[Ints, Floats]:
+        """Room that is never written to costs no memory."""
+        return np.empty(cells + 1, index_type(size)), np.empty(cells, np.float32)
 
     def count_rows(rows: slice) -> SparseRows:
-        most_cells = int(np.minimum(corpus.frequencies[rows] * span, size).sum())
         starts = np.zeros(rows.stop - rows.start + 1, np.int64)
-        columns, values = np.empty(most_cells + 1, index_type(size)), np.empty(most_cells, np.float32)
+        columns, values = empty(int(most_cells[rows].sum()))
         _count_rows(occurrences, rows.start, by_distance, by_word, np.zeros(size), starts, columns, values)
         return SparseRows(starts, columns[: starts[-1]], values[: starts[-1]], size)
 
+    starts = np.zeros(size + 1, np.int64)
+    columns, values = empty(min(int(most_cells.sum()), (memory_size() or sys.maxsize) // _BYTES_A_CELL))
     slices = balanced_slices(occurrences.starts, _PAIRS_AT_ONCE // span)
-    lengths, columns, values = [], bytearray(), bytearray()  # these grow in place, as arrays cannot
     for first in range(0, len(slices), pool.size):
         batch = slices[first : first + pool.size]
-        for part in pool.map(count_rows, batch):
-            lengths.append(np.diff(part.starts))
-            columns += part.columns.data
-            values += part.values.data
-        cells = len(values) // 4
-        require_memory(cells * _BYTES_A_CELL, "counting these pairs", "raise --min-count or lower --window")
+        for rows, part in zip(batch, pool.map(count_rows, batch), strict=True):
+            starts[rows.start : rows.stop + 1] = starts[rows.start] + part.starts
+            cells = slice(starts[rows.start], starts[rows.stop])
+            require_memory(cells.stop * _BYTES_A_CELL, "counting", "raise --min-count or lower --window")
+            columns[cells], values[cells] = part.columns, part.values
         yield Progress("counting", int(occurrences.starts[batch[-1].stop]), corpus.size, "words")
-    starts = starts_of(np.concatenate(lengths))
-    return SparseRows(
-        starts, np.frombuffer(columns, index_type(size)), np.frombuffer(values, np.float32), size
-    )
+    # Words that enter the text together tend to share a subject or a language, and so their contexts.
+    row_order = np.argsort(occurrences.places[occurrences.starts[:-1]])
+    return SparseRows(starts, columns[: starts[-1]], values[: starts[-1]], size, row_order)
 
 
 def _occurrences(corpus: Corpus) -> _Occurrences:
@@ -99,7 +103,9 @@ def _count_rows(
     for index in range(len(starts) - 1):
         word = first_word + index
         for k in range(text.starts[word], text.starts[word + 1]):
-            prefetch(text.ids, text.places[min(k + 12, len(text.places) - 1)])
+            soon = text.places[min(k + 16, len(text.places) - 1)]
+            prefetch(text.ids, soon - 5)
+            prefetch(text.ids, soon + 5)
             cells = _count_side(text.ids, text.places[k], -1, by_distance, row, columns, cells)
             cells = _count_side(text.ids, text.places[k], +1, by_distance, row, columns, cells)
         for cell in range(starts[index], cells):

@@ -11,15 +11,15 @@ from nlpcli.core.events import Event, Note, Progress
 from nlpcli.core.wording import counted
 from nlpcli.files.sources import Source, names_of
 from nlpcli.files.text import read_text
-from nlpcli.tokenizers.base import LINE_END, UNKNOWN
+from nlpcli.tokenizers.base import LINE_END
 from nlpcli.tokenizers.indexing import TokenIndex
 from nlpcli.tokenizers.splitting import Splitter, pattern
 from nlpcli.vectors.settings import TextSettings
 from nlpcli.vectors.sparse import index_type
 
+_IDS_AT_ONCE = 1 << 20
 _LEAST_WORDS_A_LINE = 1.5
 _WORDS_FOR_EACH_STEP_OF_MIN_COUNT = (10_000, 100_000, 300_000, 1_000_000)
-_ONLY_PUNCTUATION = r"[\p{P}\p{Sm}\p{Sk}]+"
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class Corpus:
     words: list[str]  # the commonest first
     frequencies: Ints
     ids: Ints
-    name: str
     min_count: int
     across_lines: bool
 
@@ -60,7 +59,10 @@ def read_corpus(
             yield Progress("reading", characters, total, "characters")
 
     name, tokens = names_of(sources), index.tokens
-    counts = index.counts * [token != LINE_END and _is_wanted(token, settings) for token in tokens]
+    counts = index.counts
+    counts[line_end] = 0
+    if not settings.punctuation:
+        counts[[not token.isalnum() and _is_punctuation(token) for token in tokens]] = 0
     size, kinds = int(counts.sum()), int(np.count_nonzero(counts))
     min_count = settings.min_count or _fitting_min_count(counts)
     kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_count)]
@@ -87,26 +89,35 @@ def read_corpus(
     if not across_lines:
         new_ids[line_end] = boundary
 
-    parts = []
-    for pieces in files:
-        while pieces:
-            ids = new_ids.take(pieces.pop(0))
-            parts.append(ids.compress(ids != left_out))
-        parts.append(np.array([boundary], new_ids.dtype))
-    words = [tokens[number] for number in kept.tolist()]
-    corpus = Corpus(words, counts[kept], np.concatenate(parts), name, min_count, across_lines)
-    if not any(((part[1:] != boundary) & (part[:-1] != boundary)).any() for part in parts):
+    ids = _renumbered(files, new_ids, boundary)
+    stretches = (
+        ids[start : start + _IDS_AT_ONCE + 1] != boundary for start in range(0, len(ids), _IDS_AT_ONCE)
+    )
+    if not any((is_word[1:] & is_word[:-1]).any() for is_word in stretches):
         raise NlpcliError(
             f"{name}: no two of its words stand together, so none has a context; "
             "give more text, lower --min-count, or pass --across-lines"
         )
-    return corpus
+    return Corpus([tokens[number] for number in kept.tolist()], counts[kept], ids, min_count, across_lines)
 
 
-def _is_wanted(token: str, settings: TextSettings) -> bool:
-    if settings.punctuation or token.isalnum() or token == UNKNOWN:
-        return True
-    return not pattern(_ONLY_PUNCTUATION).fullmatch(token)
+def _renumbered(files: list[list[Ints]], new_ids: Ints, boundary: int) -> Ints:
+    """The pieces as one array, without the ids above `boundary`. Each is let go as soon as it is copied."""
+    joined = np.empty(sum(len(piece) for pieces in files for piece in pieces) + len(files), new_ids.dtype)
+    filled = 0
+    for pieces in files:
+        while pieces:
+            ids = new_ids.take(pieces.pop(0))
+            ids = ids.compress(ids <= boundary)
+            joined[filled : filled + len(ids)] = ids
+            filled += len(ids)
+        joined[filled] = boundary
+        filled += 1
+    return joined[:filled]
+
+
+def _is_punctuation(token: str) -> bool:
+    return bool(pattern(r"[\p{P}\p{Sm}\p{Sk}]+").fullmatch(token))
 
 
 def _fitting_min_count(counts: Ints) -> int:

@@ -63,7 +63,7 @@ class Explainer:
         if vectors.counts is None:
             raise NlpcliError(
                 f"{vectors.name}: holds no counts to explain with; "
-                "they come with `nlpcli ppmi -o NAME.safetensors`, without --lean"
+                "they come with `nlpcli ppmi --full -o NAME.safetensors`"
             )
         self._vectors, self._counts = vectors, vectors.counts
         self.contexts = self._counts.contexts or vectors.words

@@ -14,7 +14,7 @@ from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.vectors import factorizing
 from nlpcli.vectors.corpus import read_corpus
 from nlpcli.vectors.counts import Counts
-from nlpcli.vectors.formats import check_vectors_output, save_vectors
+from nlpcli.vectors.formats import check_vectors_output, is_export, save_vectors
 from nlpcli.vectors.settings import PpmiSettings, Word2VecSettings
 from nlpcli.vectors.space import Vectors
 from nlpcli.vectors.table import read_table
@@ -22,6 +22,7 @@ from nlpcli.vectors.word2vec import train_word2vec
 
 Result = TypeVar("Result")
 
+_MOST_CELLS_SAVED = 50_000_000  # 400 MB
 _WORDS_A_THREAD = 100_000  # in a smaller text, word2vec's threads would mostly fight over the same rows
 
 
@@ -32,7 +33,7 @@ class Request:
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
     is_table: bool = False  # the one source is a table of counts, not text
-    keep_contexts: bool = True
+    lean: bool | None = None  # whether to leave the contexts out of the file; by default, only if huge
 
 
 def make_vectors(
@@ -54,7 +55,12 @@ def vectors_job(request: Request, output: Path, control: Control) -> Events:
             f'{counted(len(empty), "word")}, such as "{vectors.words[empty[0]]}", met no telling context: '
             "each has a vector of zeros, whose cosines are 0"
         )
-    if not request.keep_contexts:
+    is_huge = vectors.counts is not None and len(vectors.counts.cells.values) > _MOST_CELLS_SAVED
+    if is_huge and request.lean is None and not is_export(output):
+        yield Note(
+            "the counts are too many to save by default; `vectors explain` needs them, and --full keeps them"
+        )
+    if request.lean or (is_huge and request.lean is None):
         vectors.counts = vectors.outputs = None
     save_vectors(vectors, output)
     shape = f"{counted(len(vectors.words), 'vector')} of {counted(vectors.dim, 'dimension')}"

@@ -14,6 +14,7 @@ from nlpcli.files.container import Stored
 from nlpcli.vectors.row_operations import add_rows, padded_zeros
 
 _CELLS_AT_ONCE = 1 << 16
+_PRODUCTS_AT_ONCE = 1 << 29  # for each thread, between two chances for Ctrl-C
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class SparseRows:
     columns: Ints
     values: Floats
     width: int
+    row_order: Ints | None = None  # one that puts rows with the same columns together, to suit the cache
 
     @classmethod
     def from_cells(cls, rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> Self:
@@ -81,14 +83,16 @@ class SparseRows:
     def times(self, dense: Floats, product: Floats, pool: Pool) -> None:
         """`product = self @ dense`, for two matrices from `padded_zeros`."""
 
-        def multiply(rows: slice) -> None:
-            product[rows] = 0
-            _add_product(self.starts, self.columns, self.values, dense, product, rows.start, rows.stop)
+        order = np.arange(self.shape[0]) if self.row_order is None else self.row_order
 
-        share = min(len(self.values) // pool.size + 1, (1 << 28) // dense.shape[1])
-        slices = balanced_slices(self.starts, share)
-        for first in range(0, len(slices), pool.size):
-            pool.map(multiply, slices[first : first + pool.size])
+        def multiply(share: slice) -> None:
+            _multiply_rows(self.starts, self.columns, self.values, dense, product, order[share])
+
+        batches = len(self.values) * dense.shape[1] // (_PRODUCTS_AT_ONCE * pool.size) + 1
+        cells = len(self.values) // (batches * pool.size) + 1
+        shares = balanced_slices(starts_of(np.diff(self.starts)[order]), cells)
+        for first in range(0, len(shares), pool.size):
+            pool.map(multiply, shares[first : first + pool.size])
 
     def __matmul__(self, dense: Floats) -> Floats:
         if dense.shape[1] == 1:  # too little work to repay loading a kernel
@@ -114,10 +118,12 @@ class SparseRows:
 
 
 @kernel
-def _add_product(
-    starts: Ints, columns: Ints, values: Floats, dense: Floats, product: Floats, first: int, last: int
+def _multiply_rows(
+    starts: Ints, columns: Ints, values: Floats, dense: Floats, product: Floats, rows: Ints
 ) -> None:
-    for row in range(first, last):
+    for row in rows:
+        for column in range(product.shape[1]):
+            product[row, column] = 0
         start, stop = starts[row], starts[row + 1]
         add_rows(product, row, values[start:stop], dense, columns[start:stop])
 

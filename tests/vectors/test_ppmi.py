@@ -173,3 +173,9 @@ def test_a_text_with_no_association_at_all(nlpcli, tmp_path):
 
 def test_the_text_is_never_overwritten(nlpcli, story):
     assert "also an input" in nlpcli("ppmi", story, "-o", story).error
+
+
+def test_counts_that_cannot_fit_in_memory_are_refused(nlpcli, story, monkeypatch):
+    for module in ("core.limits", "vectors.cooccurrence"):
+        monkeypatch.setattr(f"nlpcli.{module}.memory_size", lambda: 1000)
+    assert "raise --min-count" in nlpcli("ppmi", story).error

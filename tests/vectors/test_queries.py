@@ -120,9 +120,16 @@ def test_explain_lists_shared_contexts_whose_parts_make_the_cosine(nlpcli, story
     assert "never met" in nlpcli("vectors", "explain", story_vectors, "cat", "--context", "ripe").out
 
 
-def test_explain_needs_counts(nlpcli, story, tmp_path):
-    nlpcli("ppmi", story, "--lean", "-o", tmp_path / "v")
-    assert "holds no counts" in nlpcli("vectors", "explain", tmp_path / "v", "cat", "dog").error
+def test_explain_needs_the_counts_which_a_lean_or_huge_file_lacks(nlpcli, story, tmp_path, monkeypatch):
+    def explain_after(*options):
+        remarks = nlpcli("ppmi", story, *options, "-o", tmp_path / "v").err
+        return remarks, nlpcli("vectors", "explain", tmp_path / "v", "cat", "dog")
+
+    assert "holds no counts" in explain_after("--lean")[1].error
+    monkeypatch.setattr("nlpcli.vectors.jobs._MOST_CELLS_SAVED", 10)
+    remarks, outcome = explain_after()
+    assert "--full" in remarks and "--full" in outcome.error
+    assert "furry" in explain_after("--full")[1].out
 
 
 def test_convert_goes_through_every_format_and_spares_its_input(nlpcli, royals, tmp_path):

@@ -61,7 +61,7 @@ def command(
     path: Path | None,
     is_table: bool,
     top: int | None,
-    lean: bool,
+    lean: bool | None,
     threads: int | None,
     encoding: str,
     tui: bool,
@@ -87,7 +87,7 @@ def command(
             "--dim, --tui and --weighting onehot make vectors; name a file for them with -o."
         )
     given = settings.PpmiSettings(**{name: value for name, value in chosen.items() if value is not None})
-    request = Request(find_sources(files), given, encoding, threads, is_table, keep_contexts=not lean)
+    request = Request(find_sources(files), given, encoding, threads, is_table, lean=lean)
     if path:
         vector_options.run(request, path, tui, as_json)
     elif is_table:

@@ -54,7 +54,7 @@ from nlpcli.vectors import settings
 def command(
     files: tuple[str, ...],
     path: Path,
-    lean: bool,
+    lean: bool | None,
     threads: int | None,
     encoding: str,
     tui: bool,
@@ -69,7 +69,5 @@ def command(
     from nlpcli.files.sources import find_sources
     from nlpcli.vectors.jobs import Request
 
-    request = Request(
-        find_sources(files), settings.Word2VecSettings(**chosen), encoding, threads, keep_contexts=not lean
-    )
+    request = Request(find_sources(files), settings.Word2VecSettings(**chosen), encoding, threads, lean=lean)
     vector_options.run(request, path, tui, as_json)
