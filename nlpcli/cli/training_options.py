@@ -49,9 +49,11 @@ _CHOICES: list[Callable[[Any], Any]] = [
     _option("--pattern", str, "REGEX", "The split pattern of a .tiktoken tokenizer."),
     _option("--batch", _SIZE, "N", "Sequences in each step."),
     _option("--window", _SIZE, "N", "Tokens that the gradient flows back through."),
-    _option("--optimizer", click.Choice(["adamw", "sgd"]), None, "The rule for updates."),
+    _option("--optimizer", click.Choice(["shampoo", "adamw", "sgd"]), None, "The rule for updates."),
     click.option("--learning-rate", "--lr", type=POSITIVE, metavar="RATE", help="At its peak."),
-    _option("--schedule", click.Choice(["linear", "cosine", "constant"]), None, "How the rate falls."),
+    _option(
+        "--schedule", click.Choice(["linear", "triangle", "cosine", "constant"]), None, "How the rate falls."
+    ),
     _option("--weight-decay", Number(0), "RATE", "Pull of the weights toward zero."),
     _option("--clip", Number(0), "NORM", "Limit on the gradient's norm; 0 for none."),
     _option("--patience", COUNT, "N", "Stop after this many validations without a new best."),

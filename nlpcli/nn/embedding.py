@@ -28,6 +28,9 @@ class Embedding(Layer):
         def backward(dY: Floats) -> None:
             if self.weight.frozen:
                 return
+            if self.weight.lazy:
+                run.row_gradients.setdefault(self.weight, []).append((ids, dY))
+                return
             if self.weight not in run.gradients:
                 run.add_gradient(self.weight, run.zeros(table.shape, table.dtype))
             add_to_rows(run.gradients[self.weight], ids, dY)

@@ -13,7 +13,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nlpcli.core.arrays import Array, Floats, aligned_empty
+from nlpcli.core.arrays import Array, Floats, Ints, aligned_empty
 
 Backward: TypeAlias = Callable[[Floats], Floats]
 # Makes a parameter's first value from its shape and spread. See `random_start`.
@@ -24,6 +24,9 @@ Start: TypeAlias = Callable[[tuple[int, ...], float], Floats]
 class Parameter:
     value: Floats
     frozen: bool = False
+    decay: float = 1.0  # its share of the weight decay
+    lazy: bool = False  # a large table, of which a step updates only the rows that it used
+    reads_state: bool = False  # a matrix that multiplies a hidden state
 
 
 def random_start(seed: int, dtype: DTypeLike = np.float32) -> Start:
@@ -84,13 +87,14 @@ class Pass:
         self.compiled = compiled
         self.probe = probe
         self.gradients: dict[Parameter, Floats] = {}
+        self.row_gradients: dict[Parameter, list[tuple[Ints, Floats]]] = {}  # (ids, their rows), if lazy
         self._buffers: list[Array] = []
         self._buffers_used = 0
 
     def restart(self, random: np.random.Generator | None = None) -> "Pass":
         """Begin another pass in the same memory. Arrays from the last one must not be used again."""
         self.random = random
-        self.gradients = {}
+        self.gradients, self.row_gradients = {}, {}
         self._buffers_used = 0
         return self
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import MAX_THREADS
 
-SCHEDULES = ("linear", "cosine", "constant")
+SCHEDULES = ("linear", "triangle", "cosine", "constant")
 
-_DECAYING_SHARE = 0.7
+_DECAYING_SHARE = {"linear": 0.7, "triangle": 0.95}  # the rate holds, then falls in a line to zero
 
 
 @dataclass(frozen=True)
@@ -43,5 +43,5 @@ class Recipe:
         if self.schedule == "cosine":
             share = (1 + math.cos(math.pi * done)) / 2
         else:
-            share = min((1 - done) / _DECAYING_SHARE, 1)
+            share = min((1 - done) / _DECAYING_SHARE[self.schedule], 1)
         return self.learning_rate * share * min((step + 1) / (self.warm_up + 1), 1)

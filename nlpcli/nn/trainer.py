@@ -16,7 +16,8 @@ from nlpcli.nn.history import History
 from nlpcli.nn.layer import Pass
 from nlpcli.nn.lesson import Lesson, Outcome, Share
 from nlpcli.nn.optimizers import make_optimizer
-from nlpcli.nn.optimizers.base import Update, clipping
+from nlpcli.nn.optimizers.base import Update
+from nlpcli.nn.optimizers.gradients import clipping, total_gradients
 from nlpcli.nn.recipe import Recipe
 from nlpcli.nn.weights import weights_of
 
@@ -60,12 +61,12 @@ class Trainer:
         outcomes = pool.map(self._learn, range(self.recipe.parts))
         count = sum(outcome.examples for outcome in outcomes)
         loss = sum(outcome.loss for outcome in outcomes) / count
-        gradients, norm = self.optimizer.total([run.gradients for run in self._runs], pool)
+        gradients, norm = total_gradients(self.optimizer.parameters, self._runs, pool)
         self.gradient_norm = norm / count
         if not math.isfinite(loss + norm):
             raise self._diverged("is no longer a number")
         update = Update(self.at.step + 1, self.rate, clipping(self.gradient_norm, self.recipe.clip) / count)
-        with uninterrupted():  # so that a checkpoint never holds half a step
+        with uninterrupted(), np.errstate(all="ignore"):  # so that a checkpoint never holds half a step
             self.optimizer.apply(gradients, update, pool)
             self._carried = [outcome.carried for outcome in outcomes]
             self.at.step += 1

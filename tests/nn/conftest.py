@@ -19,7 +19,11 @@ def check_gradients():
         run = fresh()
         pairs = list(zip(inputs, function(run)[1]() or (), strict=True))
         parameters = layer.parameters().values() if layer else ()
-        pairs += [(parameter.value, run.gradients[parameter]) for parameter in parameters]
+        for parameter in parameters:
+            gradient = np.zeros_like(parameter.value) if parameter.lazy else run.gradients[parameter]
+            for ids, values in run.row_gradients.get(parameter, []):
+                np.add.at(gradient, ids, values)
+            pairs.append((parameter.value, gradient))
         assert pairs
         random = np.random.default_rng(0)
         for values, gradient in pairs:

@@ -5,8 +5,9 @@ from nlpcli.nn.layer import Parameter
 from nlpcli.nn.optimizers.adamw import AdamW
 from nlpcli.nn.optimizers.base import Optimizer
 from nlpcli.nn.optimizers.sgd import SGD
+from nlpcli.nn.optimizers.shampoo import Shampoo
 
-OPTIMIZERS: dict[str, type[Optimizer]] = {"adamw": AdamW, "sgd": SGD}
+OPTIMIZERS: dict[str, type[Optimizer]] = {"adamw": AdamW, "sgd": SGD, "shampoo": Shampoo}
 
 
 def make_optimizer(name: str, parameters: dict[str, Parameter], weight_decay: float) -> Optimizer:

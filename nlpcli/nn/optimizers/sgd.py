@@ -1,16 +1,16 @@
 """Plain stochastic gradient descent."""
 
-from nlpcli.core.arrays import Floats
 from nlpcli.core.threads import Pool
 from nlpcli.nn.optimizers.base import Optimizer, Update
+from nlpcli.nn.optimizers.gradients import Gradient
 
 
 class SGD(Optimizer):
     """θ ← θ − η ∇L"""
 
-    def apply(self, gradients: dict[str, Floats], update: Update, pool: Pool) -> None:
-        for name, gradient in gradients.items():
-            theta = self.parameters[name].value
+    def apply(self, gradients: dict[str, Gradient], update: Update, pool: Pool) -> None:
+        for name, (gradient, rows) in gradients.items():
+            theta, where = self.parameters[name].value, ... if rows is None else rows
             if self.weight_decay:
-                theta *= self.shrinkage(theta, update.rate)
-            theta -= update.rate * update.scale * gradient
+                theta[where] *= self.shrinkage(self.parameters[name], update.rate)
+            theta[where] -= update.rate * update.scale * gradient

@@ -32,8 +32,8 @@ class Recurrent(Layer):
     def __init__(self, cell: Cell, inputs: int, hidden: int, start: Start, depth: int = 0) -> None:
         self.cell, self.hidden, self.depth = cell, hidden, depth
         rows, spread = cell.blocks * hidden, hidden**-0.5
-        self.weight_ih = Parameter(start((rows, inputs), spread))
-        self.weight_hh = Parameter(start((rows, hidden), spread))
+        self.weight_ih = Parameter(start((rows, inputs), spread), reads_state=depth > 0)
+        self.weight_hh = Parameter(start((rows, hidden), spread), reads_state=True)
         self.bias_ih = Parameter(start((rows,), 0))
         self.bias_hh = Parameter(start((rows,), 0))
 
