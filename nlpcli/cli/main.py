@@ -1,5 +1,6 @@
 """The entry point: finds the command, and is the one place where failures become messages and exit codes."""
 
+import gc
 import io
 import os
 import signal
@@ -105,6 +106,7 @@ def main() -> None:
     if "_NLPCLI_COMPLETE" in os.environ:
         cli.main(prog_name="nlpcli")
     raise_on_sigterm()
+    gc.set_threshold(50_000)  # imports make many objects, and no garbage
     try:
         exit_code = run(sys.argv[1:])
     except KeyboardInterrupt as interruption:
@@ -115,4 +117,5 @@ def main() -> None:
         raise
     if exit_code:  # what could not be written must not fail again when Python flushes at exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # collecting what is about to go anyway would be a tenth of a short command
     sys.exit(exit_code)

@@ -1,5 +1,6 @@
 """Stated limits, and the refusal of work that cannot fit in memory."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -12,6 +13,7 @@ MAX_THREADS = 256
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
+@functools.cache
 def memory_size() -> int | None:
     """The bytes of memory that this process may use, where the system tells."""
     if not hasattr(os, "sysconf"):

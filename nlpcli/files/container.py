@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 import safetensors
-import safetensors.numpy
 from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Array
@@ -25,7 +24,7 @@ FORMAT_VERSION = 1
 
 Value = TypeVar("Value")
 
-_HEADER_KEY = "nlpcli"  # one key only: safetensors writes several in a random order
+_HEADER_KEY = "nlpcli"
 _STRING_END = b"\xff"  # never part of UTF-8
 _OTHER_FORMATS = frozenset({
     ".bin", ".bz2", ".codes", ".conll", ".conllu", ".csv", ".gguf", ".gz", ".h5", ".joblib", ".json",
@@ -45,11 +44,20 @@ class Stored:
 
     def save(self, path: Path) -> None:
         header = {"kind": self.kind, "version": FORMAT_VERSION, **self.header}
-        # safetensors scrambles arrays that are not in C order.
-        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
-        data = safetensors.numpy.save(arrays, {_HEADER_KEY: json.dumps(header, sort_keys=True)})
+        # Written array by array: the library would hold two more copies of them all in memory.
+        arrays = dict(sorted(self.arrays.items(), key=lambda item: (-item[1].itemsize, item[0])))
+        layout: dict[str, Any] = {"__metadata__": {_HEADER_KEY: json.dumps(header, sort_keys=True)}}
+        end = 0
+        for name, array in arrays.items():
+            dtype = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
+            layout[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": [end, end + array.nbytes]}
+            end += array.nbytes
+        text = json.dumps(layout, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 8)
         with replacing(path) as file:
-            file.write(data)
+            file.write(len(text).to_bytes(8, "little") + text)
+            for array in arrays.values():
+                file.write(array.ravel().data)
 
     def put(self, name: str, part: "Stored") -> None:
         """Embed another artefact, as a model does its tokenizer."""

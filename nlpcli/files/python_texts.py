@@ -23,9 +23,12 @@ def library_code() -> str:
 
 def _without_repeats(texts: Iterable[str]) -> str:
     """Each paragraph once: a repeat in the held-out tail would flatter the model."""
-    first_forms: dict[str, str] = {}
+    kept, seen = [], {""}
     for text in texts:
         for paragraph in text.split("\n\n"):
-            if words := " ".join(paragraph.split()):
-                first_forms.setdefault(words, paragraph.strip("\n"))
-    return "\n\n".join(first_forms.values()) + "\n"
+            words = " ".join(paragraph.split())
+            # One that opens or closes a docstring stays, or the quotes would no longer pair up.
+            if words not in seen or paragraph.count('"""') % 2:
+                kept.append(paragraph.strip("\n"))
+            seen.add(words)
+    return "\n\n".join(kept) + "\n"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeAlias, cast
 
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.limits import require_memory
 
 BLOCK_BYTES = 1 << 20
 CORPUS_PREFIX = "corpus:"
@@ -69,7 +70,11 @@ class Source:
         """The same input in a form that can be read twice, or by another process."""
         if self.data is not None or (self.path is not None and self.path.is_file()):
             return self
-        return Source(self.name, data=b"".join(self.blocks()), suffix=self.suffix, task=self.task)
+        memory = io.BytesIO()
+        for block in self.blocks():
+            memory.write(block)
+            require_memory(3 * memory.tell(), f"{self.name}: holding it", "name a file instead")
+        return Source(self.name, data=memory.getvalue(), suffix=self.suffix, task=self.task)
 
 
 Input: TypeAlias = str | os.PathLike[str] | Source

@@ -17,23 +17,27 @@ def normalized(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n") if "\r" in text else text)
 
 
-def read_text(source: Source, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
-    """The text in pieces of bounded size, as it arrives. Pieces end between words, at a line end if any."""
+def read_text(source: Source, encoding: str = DEFAULT_ENCODING, exact: bool = False) -> Iterator[str]:
+    """The text in pieces of bounded size, as it arrives. Pieces end between words, at a line end if any.
+
+    `exact` leaves CRLF and NFD as they are, for a command that writes its input out again.
+    """
+    tidy = str if exact else normalized
     pending = ""
     for text in _decoded(source, encoding):
         pending += text
         while cut := pending.rfind("\n") + 1 or _cut_in_long_line(pending):
-            yield normalized(pending[:cut])
+            yield tidy(pending[:cut])
             pending = pending[cut:]
     if pending:
-        yield normalized(pending)
+        yield tidy(pending)
 
 
-def read_lines(source: Source, encoding: str = DEFAULT_ENCODING) -> Iterator[list[str]]:
+def read_lines(source: Source, encoding: str = DEFAULT_ENCODING, exact: bool = False) -> Iterator[list[str]]:
     """The lines without their LF, in batches of what has arrived. A filter flushes after each batch."""
     unfinished: list[str] = []
     number = 1
-    for text in read_text(source, encoding):
+    for text in read_text(source, encoding, exact):
         *lines, rest = text.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
