@@ -71,6 +71,7 @@ TASKS = {
 
 def choose_task(request: "Request", name: str | None = None) -> tuple[Task, "Request"]:
     """The task, once the choices are known to suit it, and the request in a form that can still be read."""
+    request.check()  # while standard input can still be told from the output
     name = name or _implied(request)
     if name is None:
         request = replace(request, sources=[request.sources[0].held(), *request.sources[1:]])

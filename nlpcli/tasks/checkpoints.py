@@ -19,6 +19,7 @@ from nlpcli.nn.lesson import Lesson
 from nlpcli.nn.loop import train
 from nlpcli.nn.trainer import Trainer
 from nlpcli.tasks import CHECKPOINT_PART
+from nlpcli.tasks.insight.remarks import with_remarks
 
 
 class Trained(Protocol):
@@ -109,7 +110,7 @@ def train_with_checkpoints(
 
     kept_at = time.monotonic()
     try:
-        for event in train(trainer, control, pool):
+        for event in with_remarks(train(trainer, control, pool)):
             yield event
             if time.monotonic() - kept_at >= destination.checkpoint_seconds and trainer.done < 1:
                 keep()

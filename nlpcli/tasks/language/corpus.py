@@ -1,5 +1,6 @@
 """From files to training ids and held-out ids, in one pass and without keeping the text."""
 
+import functools
 import hashlib
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
@@ -35,8 +36,9 @@ class Corpus:
 
     def unigram_loss(self) -> float:
         """The held-out loss of a model that knows only how common each token is."""
-        return float(-self.log_frequencies()[self.held_out].mean())
+        return float(-self.log_frequencies[self.held_out].mean())
 
+    @functools.cached_property
     def log_frequencies(self) -> Floats:
         counts = count_ids(self.training, self.tokenizer.size) + 1
         logs: Floats = np.log(counts / counts.sum())

@@ -1,25 +1,24 @@
-"""A whole training run of a language model: read, choose settings, train, save."""
+"""A training run of a language model: read the text, choose settings, start the model off."""
 
 import dataclasses
-import time
 from collections.abc import Generator
 from pathlib import Path
+from typing import Any
 
-from nlpcli.core.events import Control, Event, Finished, Note, Started
-from nlpcli.core.limits import require_memory
+from nlpcli.core.events import Control, Event, Note, Started
 from nlpcli.core.threads import Pool
-from nlpcli.core.wording import counted, duration, short_count
+from nlpcli.core.wording import counted
+from nlpcli.files.container import Stored
 from nlpcli.files.sources import names_of
 from nlpcli.nn.layer import random_start, shapes_only
-from nlpcli.nn.trainer import Trainer
-from nlpcli.tasks.checkpoints import Checkpoint, save_finished, train_with_checkpoints
 from nlpcli.tasks.language import defaults
 from nlpcli.tasks.language.corpus import Corpus, read_corpus
 from nlpcli.tasks.language.evaluation import perplexity, total_loss
 from nlpcli.tasks.language.lesson import Batches, NextToken
-from nlpcli.tasks.language.model import KIND, LanguageModel
+from nlpcli.tasks.language.model import KIND, Architecture, LanguageModel
 from nlpcli.tasks.pretrained import Pretrained
-from nlpcli.tasks.request import Choices, Request
+from nlpcli.tasks.request import Request
+from nlpcli.tasks.runs import Course, Plan, require_room
 from nlpcli.tokenizers.stored import reader_named
 from nlpcli.tokenizers.vocabulary import Vocabulary
 
@@ -28,133 +27,103 @@ def train_language_model(
     request: Request, control: Control | None = None
 ) -> Generator[Event, None, LanguageModel]:
     """A job whose value is the trained model."""
-    began, choices, destination = time.perf_counter(), request.choices, request.destination
-    request.check()
-    if destination.resume is not None:
-        choices, corpus, lesson, trainer = yield from _resume(
-            request, Checkpoint.load(destination.resume, KIND)
-        )
-    else:
-        corpus, lesson, trainer = yield from _begin(request)
-    model, batches = lesson.network, lesson.batches
-    yield Started(model.title, "tokens", {"unigram": corpus.unigram_loss()})
+    return LanguageCourse(is_watched=control is not None and control.wants_samples).run(request, control)
 
-    sizes = {"batch": batches.batch, "window": batches.window}
-    facts = {"data_hash": corpus.data_hash, "choices": choices.given(), **sizes}
-    with Pool(request.threads or trainer.recipe.parts) as pool:
-        yield from train_with_checkpoints(model, trainer, destination, facts, control or Control(), pool)
-        save_finished(model, destination)
-        loss = total_loss(model, [corpus.held_out], pool) / len(corpus.held_out)
-    text = "training" if corpus.held_out is corpus.training else "held-out"
-    path = str(destination.output) if destination.output else None
-    yield Finished(
-        f"{f'saved {path}' if path else 'done'} after {duration(time.perf_counter() - began)}: "
-        f"loss {loss:.4f} on all the {text} text, perplexity {perplexity(loss):,.2f}",
-        path,
-        {"loss": loss, "perplexity": perplexity(loss), "tokens_seen": trainer.at.seen},
-    )
+
+class LanguageCourse(Course[LanguageModel]):
+    kind = KIND
+
+    def __init__(self, is_watched: bool) -> None:
+        self._is_watched = is_watched
+
+    def restore(self, stored: Stored) -> LanguageModel:
+        return LanguageModel.from_stored(stored)
+
+    def settled(self, model: LanguageModel) -> dict[str, Any]:
+        fixed = dict.fromkeys(["tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"])
+        if isinstance(model.tokenizer, Vocabulary):
+            fixed |= {"tokenizer": model.tokenizer.splitter.unit, "lower": model.tokenizer.splitter.lower}
+        shape = dataclasses.asdict(model.architecture)
+        del shape["dropout"]
+        return fixed | shape
+
+    def plan(
+        self, request: Request, model: LanguageModel | None
+    ) -> Generator[Event, None, Plan[LanguageModel]]:
+        choices = request.choices
+        unit = choices.tokenizer or ("word" if choices.vectors else "char")
+        reader = model.tokenizer if model else reader_named(unit, bool(choices.lower), choices.pattern)
+        self._corpus = corpus = yield from read_corpus(request, reader)
+        vectors = (
+            Pretrained(Path(choices.vectors), corpus.tokenizer) if choices.vectors and not model else None
+        )
+
+        if model is None:
+            architecture = defaults.choose_architecture(corpus, choices, vectors.size if vectors else None)
+        else:
+            architecture = model.architecture
+        batch, window = defaults.choose_batch(corpus, choices, architecture)
+        step_values = (
+            batch * window * (corpus.tokenizer.size + 24 * architecture.hidden * architecture.layers)
+        )
+        require_room(LanguageModel(corpus.tokenizer, architecture, shapes_only), step_values, request)
+        batches = Batches(corpus.training, batch, window, choices.seed or 0)
+        is_fine_tuning = request.init is not None and request.destination.resume is None
+        recipe = defaults.choose_recipe(corpus, choices, architecture, batches, is_fine_tuning)
+
+        if model is None:
+            model = _untrained(corpus, architecture, choices.seed or 0)
+        if vectors:
+            vectors.copy_into(model.embedding, bool(choices.freeze))
+        if is_fine_tuning:
+            model.set_dropout(defaults.choose_dropout(corpus, choices, architecture))
+        model.embedding.weight.frozen = bool(choices.freeze)
+        defaults.share_out_weight_decay(model)
+
+        yield from _introduce(request, corpus, batches, is_fine_tuning)
+        if vectors:
+            yield Note(vectors.note)
+        started = Started(model.title, "tokens", self._baselines())
+        lesson = NextToken(model, batches, corpus.held_out)
+        return Plan(model, lesson, recipe, batch, batches.epoch_steps, corpus.data_hash, started)
+
+    def conclude(self, plan: Plan[LanguageModel], pool: Pool) -> tuple[str, dict[str, float]]:
+        corpus = self._corpus
+        loss = total_loss(plan.model, [corpus.held_out], pool) / len(corpus.held_out)
+        text = "training" if corpus.held_out is corpus.training else "held-out"
+        seen = plan.model.history.training[-1][0] if plan.model.history.training else 0
+        metrics = {"loss": loss, "perplexity": perplexity(loss), "tokens_seen": int(seen)}
+        return f"loss {loss:.4f} on all the {text} text, perplexity {perplexity(loss):,.2f}", metrics
+
+    def _baselines(self) -> dict[str, float]:
+        corpus = self._corpus
+        baselines = {"unigram": corpus.unigram_loss()}
+        if self._is_watched:
+            from nlpcli.tasks.insight.ngrams import ngram_baselines
+
+            baselines |= ngram_baselines(corpus.training, corpus.held_out, corpus.tokenizer.size)
+        return baselines
+
+
+def _untrained(corpus: Corpus, architecture: Architecture, seed: int) -> LanguageModel:
+    model = LanguageModel(corpus.tokenizer, architecture, random_start(seed))
+    # Starting as the unigram model spares the hidden units from saturating to imitate it.
+    model.output.bias.value[:] = corpus.log_frequencies
     return model
 
 
-def _begin(request: Request) -> Generator[Event, None, tuple[Corpus, NextToken, Trainer]]:
-    choices, pretrained = request.choices, None
-    if request.init is not None:
-        model = LanguageModel.load(request.init)
-        choices.must_agree_with(_fixed_settings(model), f"{request.init} settles it")
-        corpus = yield from read_corpus(request, model.tokenizer)
-        model.set_dropout(defaults.choose_architecture(corpus, choices, None).dropout)
-    else:
-        unit = choices.tokenizer or ("word" if choices.vectors else "char")
-        corpus = yield from read_corpus(request, reader_named(unit, bool(choices.lower), choices.pattern))
-        pretrained = Pretrained(Path(choices.vectors), corpus.tokenizer) if choices.vectors else None
-        architecture = defaults.choose_architecture(corpus, choices, pretrained.size if pretrained else None)
-        model = LanguageModel(corpus.tokenizer, architecture, shapes_only)
-
-    batch, window = defaults.choose_batch(corpus, choices)
-    batches = Batches(corpus.training, batch, window, choices.seed or 0)
-    recipe = defaults.choose_recipe(
-        corpus,
-        choices,
-        model.architecture,
-        batch,
-        batches.epoch_steps,
-        request.threads,
-        request.init is not None,
-    )
-    _require_room(model, batch * window, recipe.parts)
-    if request.init is None:
-        model = LanguageModel(corpus.tokenizer, model.architecture, random_start(recipe.seed))
-        # Starting as the unigram model spares the hidden units from saturating to imitate it.
-        model.output.bias.value[:] = corpus.log_frequencies()
-    if pretrained is not None:
-        pretrained.copy_into(model.embedding, bool(choices.freeze))
-
-    lesson = NextToken(model, batches, corpus.held_out)
-    trainer = Trainer(lesson, recipe)
-    yield from _introduce(request, corpus, lesson, trainer)
-    if pretrained is not None:
-        yield Note(pretrained.note)
-    return corpus, lesson, trainer
-
-
-def _resume(
-    request: Request, checkpoint: Checkpoint
-) -> Generator[Event, None, tuple[Choices, Corpus, NextToken, Trainer]]:
-    model, run = LanguageModel.from_stored(checkpoint.model), checkpoint.run
-    earlier = run.settings("choices", Choices)
-    batch, window = run.value("batch", int), run.value("window", int)
-    settled = _fixed_settings(model) | run.value("recipe", dict) | {"batch": batch, "window": window}
-    request.choices.must_agree_with(
-        vars(earlier) | settled | earlier.given(), "a resumed run keeps its settings"
-    )
-    model.embedding.weight.frozen = bool(earlier.freeze)
-    corpus = yield from read_corpus(request, model.tokenizer)
-    run.require(batch > 0 and window > 0, "its batch is empty")
-    lesson = NextToken(model, Batches(corpus.training, batch, window, earlier.seed or 0), corpus.held_out)
-    trainer = checkpoint.trainer(lesson, corpus.data_hash)
-    _require_room(model, batch * window, trainer.recipe.parts)
-    yield from _introduce(request, corpus, lesson, trainer)
-    yield Note(f"resuming after step {trainer.at.step:,}")
-    return earlier, corpus, lesson, trainer
-
-
-def _fixed_settings(model: LanguageModel) -> dict[str, object]:
-    """The choices that a model's weights have settled, with None where no choice can apply any more."""
-    fixed = dict.fromkeys(["tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"])
-    if isinstance(model.tokenizer, Vocabulary):
-        fixed |= {"tokenizer": model.tokenizer.splitter.unit, "lower": model.tokenizer.splitter.lower}
-    shape = dataclasses.asdict(model.architecture)
-    del shape["dropout"]
-    return fixed | shape
-
-
-def _require_room(model: LanguageModel, step_tokens: int, parts: int) -> None:
-    shape, parameters = model.architecture, model.parameter_count()
-    # Weights, their best copy, the optimizer's two, a saved file; and each thread's gradient and panels.
-    for_weights = parameters * (8 + 3 * parts)
-    for_a_step = step_tokens * (model.tokenizer.size + 4 * shape.embedding + 24 * shape.hidden * shape.layers)
-    what = f"training {short_count(parameters)} parameters on {counted(step_tokens, 'token')} a step"
-    require_memory(4 * (for_weights + for_a_step), what, "lower --hidden, --layers, --batch or --window")
-
-
 def _introduce(
-    request: Request, corpus: Corpus, lesson: NextToken, trainer: Trainer
+    request: Request, corpus: Corpus, batches: Batches, is_fine_tuning: bool
 ) -> Generator[Event, None, None]:
-    model, batches, recipe, unit = lesson.network, lesson.batches, trainer.recipe, corpus.tokenizer.unit
-    held_out = f"{len(corpus.held_out):,} held out"
-    if corpus.held_out is corpus.training:
-        held_out = "too few to hold any out"
+    tokenizer, choices = corpus.tokenizer, request.choices
+    is_split = corpus.held_out is not corpus.training
     yield Note(
-        f"language model of {names_of(request.sources)}: {counted(len(corpus.training), unit)} "
-        f"to learn from, {held_out}, a vocabulary of {corpus.tokenizer.size:,}"
+        f"language model of {names_of(request.sources)}: "
+        f"{counted(len(corpus.training), tokenizer.unit)} to learn from, "
+        f"{f'{len(corpus.held_out):,} held out' if is_split else 'too few to hold any out'}, "
+        f"a vocabulary of {tokenizer.size:,}"
     )
-    length = f"{counted(recipe.steps, 'step')} ({recipe.steps / batches.epoch_steps:.3g} epochs)"
-    is_shrunk = batches.batch < (request.choices.batch or 0) or batches.window < (request.choices.window or 0)
-    yield Note(
-        f"{model.title}, {short_count(model.parameter_count())} parameters; "
-        f"{duration(recipe.seconds) if recipe.seconds else length}, "
-        f"batch {batches.batch} × window {batches.window}{' (shrunk to fit the text)' if is_shrunk else ''}, "
-        f"{counted(recipe.parts, 'thread')}"
-    )
-    if request.init is not None and (unknown := int((corpus.training == corpus.tokenizer.unknown_id).sum())):
-        yield Note(f"{counted(unknown, unit)} of this text are new to the model, and read as <UNK>")
+    if batches.batch < (choices.batch or 0) or batches.window < (choices.window or 0):
+        yield Note(f"shrunk to fit the text: a batch of {batches.batch}, a window of {batches.window}")
+    if is_fine_tuning and (unknown := int((corpus.training == tokenizer.unknown_id).sum())):
+        yield Note(f"{counted(unknown, tokenizer.unit)} of this text are new to the model, and read as <UNK>")
