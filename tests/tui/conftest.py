@@ -1,9 +1,15 @@
 import asyncio
 import time
 
+import numpy as np
 import pytest
 
 from nlpcli.cli.fullscreen import pages_of
+from nlpcli.nn.history import History
+from nlpcli.nn.layer import random_start
+from nlpcli.tasks.language.model import Architecture, LanguageModel
+from nlpcli.tokenizers.splitting import Splitter
+from nlpcli.tokenizers.vocabulary import Vocabulary
 from nlpcli.tui.app import Workbench
 
 
@@ -100,3 +106,24 @@ def open_app():
         yield start
         for user in users:
             user.leave()
+
+
+@pytest.fixture(scope="session")
+def save_model(tmp_path_factory):
+    """`save_model("gru", layers=2)` gives the file of a small model with random weights."""
+
+    def save(cell="lstm", layers=1, unit="char", hidden=24):
+        splitter = Splitter(unit)
+        tokens = splitter.split('the quick brown fox jumps over a lazy dog, "said" (he).')
+        architecture = Architecture(cell, embedding=8, hidden=hidden, layers=layers)
+        model = LanguageModel(Vocabulary(splitter, tokens), architecture, random_start(0))
+        for parameter in model.parameters().values():
+            parameter.value[:] = np.random.default_rng(parameter.value.size).normal(
+                0, 0.5, parameter.value.shape
+            )
+        model.history = History([(100, 3.0), (200, 2.5)], [(200, 2.625)])
+        path = tmp_path_factory.mktemp("model") / f"{cell}.safetensors"
+        model.to_stored().save(path)
+        return path
+
+    return save

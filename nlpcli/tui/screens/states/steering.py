@@ -51,10 +51,10 @@ class Steering(ModalScreen[None]):
         self._writers: list[Iterator[list[str]]] = []
         self._free = Canvas(lambda *size: self._draw(0, *size), title="Left alone")
         self._clamped = Canvas(lambda *size: self._draw(1, *size), title="Clamped")
-        self._command = Static(classes="muted")
+        self._shell_line = Static(classes="muted")
 
     def compose(self) -> ComposeResult:
-        yield Vertical(Horizontal(self._free, self._clamped), self._command, KeyHints())
+        yield Vertical(Horizontal(self._free, self._clamped), self._shell_line, KeyHints())
 
     def on_mount(self) -> None:
         self._clock = self.set_interval(0.1, self._write)
@@ -78,9 +78,8 @@ class Steering(ModalScreen[None]):
         self.texts = ["", ""]
         self._clamped.border_title = f"Unit {unit} held at {self.value:+g}"
         options = ["-n", str(_LENGTH), "--seed", str(self.seed), "--clamp", f"{layer}:{unit}={self.value:g}"]
-        self._command.update(
-            plain(f"$ {command_line('generate', self.model_name, *options, '--', self.prompt)}")
-        )
+        self.command = command_line("generate", self.model_name, *options, "--", self.prompt)
+        self._shell_line.update(plain(f"$ {self.command}"))
         self._clock.resume()
 
     def _write(self) -> None:

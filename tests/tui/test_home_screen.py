@@ -1,0 +1,71 @@
+import shlex
+from pathlib import Path
+
+import pytest
+
+from nlpcli.cli.fullscreen import pages_of
+from nlpcli.tui.screens import TABS
+from nlpcli.tui.screens.home.recipes import recipes
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_every_offer_is_a_real_command():
+    commands = [recipe.arguments for recipe in recipes()] + [tab.example.split() for tab in TABS.values()]
+    for arguments in filter(None, commands):
+        assert pages_of(arguments)[0].TAB in TABS
+
+
+def test_a_model_is_trained_from_a_picked_file_and_all_screens_keep_it(open_app, save_model):
+    Path("my [text].txt").write_text("the quick brown fox\n" * 200)
+    Path("my [text].lstm.safetensors").write_text("precious")
+    earlier = save_model().rename("earlier.safetensors")
+    user = open_app()
+    user.press("down", "enter", "down", "enter", *"my [text].txt", "enter")
+    user.click(" 64 ")
+    user.sees("Start")
+    command = shlex.split(user.app.page.shell_command)
+    assert command[1:5] == ["train", "my [text].txt", "-o", "my [text].lstm-2.safetensors"]
+    assert command[command.index("--hidden") + 1] == "64"
+
+    user.click("Start")
+    user.sees("look inside")
+    user.press("enter")
+    user.sees("64 units by number")
+    user.press("4", "f")
+    user.sees("finished")
+    user.press("o", *earlier.name, "enter")
+    user.sees("◆ earlier.safetensors")
+    user.press("5")
+    user.sees("my [text].lstm-2.safetensors")
+    user.press("4")
+    user.sees("◆ earlier.safetensors")
+    assert Path("my [text].lstm.safetensors").read_text() == "precious"
+
+
+def test_saved_files_open_and_bad_ones_give_a_message(open_app, save_model):
+    model = save_model().rename("good.safetensors")
+    Path("cut.safetensors").write_bytes(model.read_bytes()[:200])
+    user = open_app()
+    user.click("cut.safetensors")
+    user.sees("cut.safetensors: the file is damaged")
+    user.press("o", *"gone", "enter")
+    user.sees("gone: no such file")
+    user.click("good.safetensors")
+    assert "$ nlpcli tui good.safetensors" in user.sees("24 units")
+    user.press("4")
+    user.sees("2.625")
+
+
+def test_the_palette_themes_and_screenshots(open_app):
+    user = open_app()
+    user.press("ctrl+p", *"dark and")
+    user.sees("key: t")
+    user.press("enter")
+    user.until(lambda: not user.app.current_theme.dark)
+    user.press("ctrl+s")
+    (picture,) = Path().glob("*.svg")
+    assert "Vanishing" in picture.read_text()
