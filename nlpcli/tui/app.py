@@ -47,8 +47,8 @@ class Workbench(App[object]):
         Binding("ctrl+c", "interrupt", show=False, priority=True),
     ]
 
-    def __init__(self, *pages: Page, shell: Shell | None = None) -> None:
-        """The first of `pages` is on view, and the others wait in their tabs."""
+    def __init__(self, *pages: Page, shell: Shell | None = None, depth: str | None = None) -> None:
+        """The first of `pages` is on view. `depth`, such as "truecolor", overrides the terminal's colours."""
         super().__init__()
         self.pages: dict[str, Page] = {}
         self.jobs: list[JobProcess] = []
@@ -60,7 +60,8 @@ class Workbench(App[object]):
         self.animation_level = "none"
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = theme_name(True, True)
+        self.depth = depth or (None if self.no_color else self.console.color_system)
+        self.theme = theme_name(True, palette_of(self).has_shades)
 
     @property
     def page(self) -> Page:
@@ -70,7 +71,6 @@ class Workbench(App[object]):
         yield from (self._tabs, self._stage, self._shell_line, KeyHints())
 
     async def on_mount(self) -> None:
-        self.theme = theme_name(True, palette_of(self).has_shades)
         for page in self._first_pages:
             await self.add(page)
         await self.action_go(self.tab)

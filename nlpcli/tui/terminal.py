@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from nlpcli.core.errors import NlpcliError
 
+_NO_TERMINAL = "the full-screen app needs a terminal, and there is none; use the plain commands here"
+
 # Python aborts at exit if it closes a stream that a thread is still reading, so this one is never freed.
 _moved_input: list[object] = []
 
@@ -15,6 +17,8 @@ _moved_input: list[object] = []
 @contextmanager
 def on_the_terminal() -> Iterator[None]:
     """Descriptors 0, 1 and 2 are the terminal in this block, and `sys.stdin` still reads what was piped."""
+    if os.environ.get("TERM") == "dumb":
+        raise NlpcliError(_NO_TERMINAL)
     redirected = [number for number in (0, 1, 2) if not os.isatty(number)]
     terminal = _open_terminal() if redirected else os.dup(0)
     originals = {number: os.dup(number) for number in redirected}
@@ -42,6 +46,4 @@ def _open_terminal() -> int:
     try:
         return os.open("/dev/tty", os.O_RDWR)
     except OSError as error:
-        raise NlpcliError(
-            "the full-screen app needs a terminal, and there is none; use the plain commands here"
-        ) from error
+        raise NlpcliError(_NO_TERMINAL) from error

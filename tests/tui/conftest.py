@@ -18,7 +18,7 @@ class User:
 
     def __init__(self, runner, pages, size):
         self.run = runner.run
-        self.app = Workbench(*pages, shell=pages_of)
+        self.app = Workbench(*pages, shell=pages_of, depth="truecolor")
         self._leave = asyncio.Event()
         started = runner.get_loop().create_future()
 
@@ -60,13 +60,13 @@ class User:
     def wait(self, seconds):
         self._do(asyncio.sleep(seconds))
 
-    def until(self, condition, seconds=90):
+    def until(self, condition, seconds=15):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting; the screen shows\n{self.screen}"
             self.wait(0.03)
 
-    def sees(self, text, seconds=90):
+    def sees(self, text, seconds=15):
         """Wait until `text` is on view, and give the screen."""
         screens = []
         self.until(lambda: screens.append(self.screen) or text in screens[-1], seconds)
@@ -112,10 +112,10 @@ def open_app():
 def save_model(tmp_path_factory):
     """`save_model("gru", layers=2)` gives the file of a small model with random weights."""
 
-    def save(cell="lstm", layers=1, unit="char", hidden=24):
+    def save(cell="lstm", layers=1, unit="char", hidden=24, **more):
         splitter = Splitter(unit)
         tokens = splitter.split('the quick brown fox jumps over a lazy dog, "said" (he).')
-        architecture = Architecture(cell, embedding=8, hidden=hidden, layers=layers)
+        architecture = Architecture(cell, embedding=8, hidden=hidden, layers=layers, **more)
         model = LanguageModel(Vocabulary(splitter, tokens), architecture, random_start(0))
         for parameter in model.parameters().values():
             parameter.value[:] = np.random.default_rng(parameter.value.size).normal(

@@ -34,16 +34,19 @@ def test_tokens_stand_over_their_own_columns(reading):
     user = reading("a 日本e\u0301\u0301 fox")
     user.press("left", "left")
     heatmap = user.app.query_one("Heatmap")
-    user.sees("text a 日本é◌\u0301 fox")
+    user.sees("text a 日本é\u0301 fox")
     hidden = Tracer(user.app.page.player.model).read("a 日本é\u0301 fox").signals[0]["hidden"]
-    columns = np.repeat(np.arange(10), [1, 1, 2, 2, 1, 1, 1, 1, 1, 1])
+    columns = np.repeat(np.arange(9), [1, 1, 2, 2, 1, 1, 1, 1, 1])
     last_unit = [cell.style.bgcolor for cell in heatmap.lines[-1][1:-1]]
     assert last_unit == [heatmap.palette.shade(value).bgcolor for value in hidden[columns, -1]]
 
 
-@pytest.mark.parametrize(("cell", "count"), [("lstm", 6), ("gru", 4), ("rnn", 1), ("sigmoid-rnn", 1)])
-def test_the_equations_add_up(reading, cell, count):
-    user = reading(cell=cell, layers=2)
+@pytest.mark.parametrize(
+    ("shape", "count"),
+    [({}, 6), ({"cell": "gru"}, 4), ({"cell": "rnn"}, 1), ({"cell": "rnn", "activation": "sigmoid"}, 1)],
+)
+def test_the_equations_add_up(reading, shape, count):
+    user = reading(layers=2, **shape)
     for keys in (["left", "down"], ["l", "home"]):
         user.press(*keys)
         names = {"tanh": math.tanh, "σ": lambda x: 1 / (1 + math.exp(-x))}

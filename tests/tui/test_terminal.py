@@ -35,7 +35,7 @@ class Terminal:
 
     def sees(self, text):
         while (at := self.output.find(text.encode(), self._seen)) < 0:
-            assert self._read(60), self.output[-2000:]
+            assert self._read(20), self.output[-2000:]
         self._seen = at
 
     def ends(self):
@@ -72,6 +72,7 @@ def test_piped_text_is_read_not_typed_and_a_stalled_pipe_does_not_hold_up_quitti
     app = terminal("tui", save_model(), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     app.process.stdin.write(b"quiz\n")
     app.process.stdin.flush()
+    app.sees("reads ↵")
     app.sees("waiting for standard input")
     app.press("\x1b[D")
     app.sees("reads z")
@@ -110,7 +111,7 @@ def test_quitting_keeps_the_checkpoint_and_leaves_no_process(terminal, tmp_path,
 
 
 def test_with_no_terminal_there_is_one_line(spawn):
-    process = spawn("tui", start_new_session=True)
+    process = spawn("tui", start_new_session=True, env=os.environ | {"TERM": "xterm"})
     output, complaint = process.communicate()
     assert (process.returncode, output) == (1, b"")
     assert re.fullmatch(r"nlpcli: .*needs a terminal.*\n", complaint.decode())

@@ -1,7 +1,7 @@
 """Widgets that draw their own lines, which costs a fraction of what Textual's layout of text does."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 from rich.segment import Segment
 from textual.app import App
@@ -13,11 +13,13 @@ from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette
 from nlpcli.tui.text import plain
 
+if TYPE_CHECKING:
+    from nlpcli.tui.app import Workbench
+
 
 def palette_of(app: App[object]) -> Palette:
     """The palette for the app's theme and terminal."""
-    depth = "truecolor" if app.is_headless else app.console.color_system
-    return Palette.shared(app.current_theme.dark, None if app.no_color else depth)
+    return Palette.shared(app.current_theme.dark, cast("Workbench", app).depth)
 
 
 class Canvas(Widget):
