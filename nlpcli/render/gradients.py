@@ -84,5 +84,9 @@ def _fading(reach: Reach) -> str:
     state = "cell" if "cell" in reach.norms else "hidden"
     shares = np.divide(reach.norms[state], reach.norms[state][0] or 1)
     if shares[-1] < _FADED:
-        return f"{SYMBOLS[state]} shrinks a thousandfold in {counted(int((shares < _FADED).argmax()), 'token')}"
-    return f"{SYMBOLS[state]} is {shares[-1]:.2g} times its first size after {counted(len(shares) - 1, 'token')}"
+        return (
+            f"{SYMBOLS[state]} shrinks a thousandfold in {counted(int((shares < _FADED).argmax()), 'token')}"
+        )
+    return (
+        f"{SYMBOLS[state]} is {shares[-1]:.2g} times its first size after {counted(len(shares) - 1, 'token')}"
+    )

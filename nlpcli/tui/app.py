@@ -1,5 +1,6 @@
 """The app: a tab for each screen, and the keys that work on all of them."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeAlias
@@ -16,7 +17,6 @@ from nlpcli.tui.guide import Guide
 from nlpcli.tui.jobs import JobProcess
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens import TABS
-from nlpcli.tui.screens.empty import EmptyPage
 from nlpcli.tui.themes import THEMES, theme_name
 from nlpcli.tui.widgets.bars import KeyHints, ShellLine, TabBar
 from nlpcli.tui.widgets.canvas import palette_of
@@ -49,7 +49,7 @@ class Workbench(App[object]):
 
     def __init__(self, *pages: Page, shell: Shell | None = None, depth: str | None = None) -> None:
         """The first of `pages` is on view. `depth`, such as "truecolor", overrides the terminal's colours."""
-        super().__init__()
+        super().__init__(ansi_color=bool(os.environ.get("NO_COLOR")) or None)  # or it would draw in greys
         self.pages: dict[str, Page] = {}
         self.jobs: list[JobProcess] = []
         self.guide: Guide | None = None
@@ -112,9 +112,9 @@ class Workbench(App[object]):
         in_background(self, work, lambda pages: (then or self.show)(*pages))
 
     def refresh_bars(self) -> None:
-        filled = frozenset(tab for tab, page in self.pages.items() if not isinstance(page, EmptyPage))
-        if (self._tabs.current, self._tabs.filled) != (self.tab, filled | {"home"}):
-            self._tabs.current, self._tabs.filled = self.tab, filled | {"home"}
+        filled = frozenset(tab for tab, page in self.pages.items() if page.TAB) | {"home"}
+        if (self._tabs.current, self._tabs.filled) != (self.tab, filled):
+            self._tabs.current, self._tabs.filled = self.tab, filled
             self._tabs.redraw()
         if self.tab in self.pages and self._shell_line.command != self.page.shell_command:
             self._shell_line.command = self.page.shell_command
@@ -209,8 +209,7 @@ class Workbench(App[object]):
 
 
 def _first_page(tab: str) -> Page:
-    if tab != "home":
-        return EmptyPage(TABS[tab])
+    from nlpcli.tui.screens.empty import EmptyPage
     from nlpcli.tui.screens.home.page import HomePage
 
-    return HomePage()
+    return HomePage() if tab == "home" else EmptyPage(TABS[tab])

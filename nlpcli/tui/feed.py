@@ -24,7 +24,7 @@ class TextFeed:
         self.name = names_of(self.sources)
         self.has_ended = False
         self.error: str | None = None
-        self._encoding = encoding
+        self.encoding = encoding
         self._blocks: queue.Queue[str | None] = queue.Queue(_BLOCKS_AHEAD)
         self._reader = threading.Thread(target=self._read, daemon=True)
 
@@ -41,12 +41,12 @@ class TextFeed:
     def _read(self) -> None:
         try:
             for source in self.sources:
-                decoder = codecs.getincrementaldecoder(self._encoding)("surrogateescape")
+                decoder = codecs.getincrementaldecoder(self.encoding)("surrogateescape")
                 for block in source.blocks(_BLOCK_BYTES):
                     self._blocks.put(decoder.decode(block))
                 self._blocks.put(decoder.decode(b"", final=True))
         except NlpcliError as error:
             self.error = str(error)
         except UnicodeError as error:
-            self.error = f"{self.name}: not {self._encoding} text ({error})"
+            self.error = f"{self.name}: not {self.encoding} text ({error})"
         self._blocks.put(None)

@@ -1,5 +1,6 @@
 """Choosing a file: type its path, or walk through the folders."""
 
+import itertools
 import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -33,6 +34,13 @@ def pick_saved(app: App[object], title: str, accept: Callable[[str], object]) ->
 
 def saved_files(folder: Path) -> list[Path]:
     return [path for path in _listing(folder, saved=True) if path.suffix in _SAVED]
+
+
+def unused_name(name: str) -> str:
+    """`name`, or `name-2` and so on, so that a single key never replaces an earlier result."""
+    stem, _, suffix = name.rpartition(".")
+    names = (f"{stem}-{number}.{suffix}" if number > 1 else name for number in itertools.count(1))
+    return next(each for each in names if not any(Path(each + end).exists() for end in ("", ".ckpt")))
 
 
 def as_argument(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Giving Textual the terminal, while a pipe or a file holds the standard streams."""
 
+import io
 import os
 import select
 import sys
@@ -10,8 +11,11 @@ from nlpcli.core.errors import NlpcliError
 
 _NO_TERMINAL = "the full-screen app needs a terminal, and there is none; use the plain commands here"
 
-# Python aborts at exit if it closes a stream that a thread is still reading, so this one is never freed.
-_moved_input: list[object] = []
+
+class _Unbuffered(io.FileIO):
+    """Python aborts at exit if a thread is still waiting in a buffered stream, as it is on a stalled pipe."""
+
+    read1 = io.FileIO.read
 
 
 @contextmanager
@@ -23,8 +27,7 @@ def on_the_terminal() -> Iterator[None]:
     terminal = _open_terminal() if redirected else os.dup(0)
     originals = {number: os.dup(number) for number in redirected}
     if 0 in originals:
-        sys.stdin = os.fdopen(os.dup(0), encoding="utf-8")
-        _moved_input.append(sys.stdin)
+        sys.stdin = io.TextIOWrapper(_Unbuffered(os.dup(0)), "utf-8")
     sys.stdout.flush()
     for number in redirected:
         os.dup2(terminal, number)

@@ -1,6 +1,8 @@
 """The dark and light themes, in the colours of the plots."""
 
-from textual.theme import Theme
+from dataclasses import replace
+
+from textual.theme import BUILTIN_THEMES, Theme
 
 from nlpcli.render.palette import DARK, LIGHT, Scheme
 
@@ -31,8 +33,23 @@ def _theme(name: str, scheme: Scheme, surface: str, panel: str) -> Theme:
     )
 
 
+def _plain_theme(name: str) -> Theme:
+    """In the terminal's own colours, with cursors in reverse video, so that they show with none."""
+    theme = BUILTIN_THEMES[name]
+    variables = {"border": "ansi_cyan", "border-blurred": "ansi_default"}
+    for cursor in ("block-cursor", "block-cursor-blurred", "input-cursor"):
+        variables |= {f"{cursor}-{part}": "ansi_default" for part in ("foreground", "background")}
+        variables[f"{cursor}-text-style"] = "bold" if "blurred" in cursor else "bold reverse"
+    return replace(theme, primary="ansi_cyan", accent="ansi_yellow", variables=theme.variables | variables)
+
+
 # Near-greys, which a terminal of 256 colours rounds to greys rather than to navy.
-THEMES = [_theme("dark", DARK, "#202329", "#2c3037"), _theme("light", LIGHT, "#eeeeee", "#dedede")]
+THEMES = [
+    _theme("dark", DARK, "#202329", "#2c3037"),
+    _theme("light", LIGHT, "#eeeeee", "#dedede"),
+    _plain_theme("ansi-dark"),
+    _plain_theme("ansi-light"),
+]
 
 
 def theme_name(dark: bool, has_shades: bool) -> str:

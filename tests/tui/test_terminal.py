@@ -83,7 +83,7 @@ def test_piped_text_is_read_not_typed_and_a_stalled_pipe_does_not_hold_up_quitti
 
 @pytest.mark.parametrize(
     ("environment", "forbidden"),
-    [({"NO_COLOR": "1"}, rb"[\[;]([349][0-8]|10\d)[;m]"), ({"TERM": "xterm"}, rb"[34]8;[25];")],
+    [({"NO_COLOR": "1"}, rb"\x1b\[(\d+;)*([349][0-8]|10\d)(;\d+)*m"), ({"TERM": "xterm"}, rb"[34]8;[25];")],
     ids=["no colour", "16 colours"],
 )
 def test_plainer_terminals_get_only_what_they_can_show(terminal, save_model, environment, forbidden):

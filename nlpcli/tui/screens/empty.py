@@ -8,10 +8,12 @@ from textual.content import Content
 from textual.widgets import Static
 
 from nlpcli.tui.page import Page
+from nlpcli.tui.picker import unused_name
 from nlpcli.tui.screens import Tab
 
 
 class EmptyPage(Page):
+    TAB = ""  # it stands in for any
     DEFAULT_CSS = """
     EmptyPage { align: center middle; }
     EmptyPage Static { width: auto; max-width: 100%; padding: 0 2; }
@@ -21,7 +23,13 @@ class EmptyPage(Page):
     def __init__(self, tab: Tab) -> None:
         super().__init__()
         self.tab = tab
-        self.show_command(*tab.example.split())
+        self.show_command(*self.example)
+
+    @property
+    def example(self) -> list[str]:
+        return [
+            unused_name(word) if word.endswith(".safetensors") else word for word in self.tab.example.split()
+        ]
 
     def compose(self) -> ComposeResult:
         yield Static(
@@ -36,4 +44,4 @@ class EmptyPage(Page):
         )
 
     def action_try_example(self) -> None:
-        self.workbench.run_command(*self.tab.example.split())
+        self.workbench.run_command(*self.example)

@@ -44,9 +44,10 @@ class TabBar(KeyBar):
     def buttons(self, width: int, palette: Palette) -> list[Button]:
         full_width = sum(len(tab.title) + 4 for tab in TABS.values())
         brand = [Segment(" nlpcli  ", palette.warm + palette.strong)] if width >= full_width + 9 else []
+        letters = None if width >= full_width else 5 if width >= 9 * len(TABS) + 5 else 0
         buttons = [(brand, "f1")]
         for number, (name, tab) in enumerate(TABS.items(), 1):
-            title = f"{tab.title} " if width >= full_width or name == self.current else ""
+            title = f"{tab.title if name == self.current else tab.title[:letters]} ".lstrip()
             if name == self.current:
                 label = [Segment(f" {number} {title}", palette.selected)]
             else:
@@ -77,6 +78,8 @@ class KeyHints(KeyBar):
                 break
             shown.append((hint, key_name))
             room -= width_of(hint)
+        if len(shown) < len(own) and "help" in shared:
+            shared["help"][0][1] = Segment(" more ", palette.muted)
         return [*shown, ([Segment(" " * room)], ""), *shared.values()]
 
 

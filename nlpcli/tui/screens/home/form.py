@@ -29,7 +29,7 @@ class Form(Canvas, can_focus=True):
         Binding("down", "move(1)", show=False),
         Binding("right", "change(1)", "change", key_display="←→", tooltip="Change a setting"),
         Binding("left", "change(-1)", show=False),
-        Binding("escape", "app.focus_previous", "back"),
+        Binding("escape", "app.focus('recipes')", "back"),
     ]
 
     class Changed(Message):
@@ -39,7 +39,7 @@ class Form(Canvas, can_focus=True):
         pass
 
     def __init__(self, recipe: Recipe) -> None:
-        super().__init__(title=recipe.title)
+        super().__init__(id="form", title=recipe.title)
         self.recipe = recipe
         self.row: Setting | str = _START
         self._targets: dict[
@@ -119,7 +119,7 @@ class Form(Canvas, can_focus=True):
             self.row.value = following(self.row.value, self.row.choices, by)
             self._changed()
         elif by < 0:
-            self.screen.focus_previous()
+            self.screen.query_one("#recipes").focus()
 
     def action_choose(self) -> None:
         if self.row == _SOURCE:

@@ -24,6 +24,14 @@ _BANNER = [
 ]
 
 
+class _Menu(OptionList):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "select", "choose"),
+        Binding("down", "cursor_down", "move", key_display="↑↓"),
+        Binding("right", "app.focus('form')", show=False),
+    ]
+
+
 class HomePage(Page):
     TAB = "home"
     FIRST_FOCUS = "#recipes"
@@ -44,13 +52,12 @@ class HomePage(Page):
         OptionList { text-wrap: nowrap; text-overflow: ellipsis; }
         OptionList:focus { background-tint: 0%; }
         #saved:blur > .option-list--option-highlighted { background: transparent; color: $foreground; }
-        Form { width: 1fr; height: 100%; }
+        #form { width: 1fr; height: 100%; }
     }
     .-narrow HomePage #lists { width: 25; }
     .-short HomePage #banner { display: none; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right", "choose", "choose", key_display="⏎"),
         Binding("o", "open", "open a file", tooltip="Open a saved model, tokenizer or vectors"),
         Binding("tab", "app.focus_next", "next panel"),
     ]
@@ -59,8 +66,8 @@ class HomePage(Page):
         super().__init__()
         self._recipes = recipes()
         self._form = Form(self._recipes[0])
-        self._menu = OptionList(*(each.title for each in self._recipes), id="recipes", classes="panel")
-        self._saved = OptionList(id="saved", classes="panel")
+        self._menu = _Menu(*(each.title for each in self._recipes), id="recipes", classes="panel")
+        self._saved = _Menu(id="saved", classes="panel")
         self._menu.border_title, self._saved.border_title = "Make", "Open"
         self._paths: list[Path] = []
 
@@ -98,12 +105,6 @@ class HomePage(Page):
 
     def on_form_submitted(self) -> None:
         self.workbench.run_command(*self._form.recipe.arguments)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "choose" or not self._form.has_focus
-
-    def action_choose(self) -> None:
-        self._form.focus()
 
     def action_open(self) -> None:
         pick_saved(self.app, "Open a model, tokenizer or vectors", self._open)

@@ -1,10 +1,10 @@
 """What the home screen offers. Each is a command line with a few of its options to set."""
 
-import itertools
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from nlpcli.files.sources import CORPUS_PREFIX
+from nlpcli.tui.picker import unused_name
 
 AUTO = "auto"  # leaves the option out
 
@@ -33,13 +33,10 @@ class Recipe:
 
     @property
     def output(self) -> str:
-        """Unless the user has chosen, a name that is not taken, so that no earlier result is replaced."""
         if self.chosen_output:
             return self.chosen_output
         stem = Path(self.source.removeprefix(CORPUS_PREFIX)).name.strip(".-").split(".")[0]
-        stem += f".{self.product or self.settings[0].value}"
-        names = (f"{stem}{f'-{n}' if n > 1 else ''}.safetensors" for n in itertools.count(1))
-        return next(name for name in names if not any(Path(name + end).exists() for end in ("", ".ckpt")))
+        return unused_name(f"{stem[:60]}.{self.product or self.settings[0].value}.safetensors")
 
     @property
     def arguments(self) -> list[str]:

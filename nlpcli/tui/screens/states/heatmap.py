@@ -13,7 +13,8 @@ from textual.strip import Strip
 from nlpcli.render.heatmap import heatmap, rows_per_line
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette, levels
-from nlpcli.tui.screens.states.view import View, token_label
+from nlpcli.render.states import token_label
+from nlpcli.tui.screens.states.view import View
 from nlpcli.tui.widgets.canvas import Canvas
 
 _GUTTER = 5

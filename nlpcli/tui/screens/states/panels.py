@@ -6,8 +6,9 @@ from rich.segment import Segment
 from nlpcli.nn.losses import softmax
 from nlpcli.render.lines import Line, as_many_as_fit, bar, fitted, spread, width_of
 from nlpcli.render.palette import Palette
+from nlpcli.render.states import token_label
 from nlpcli.render.visible import visible, visible_token
-from nlpcli.tui.screens.states.view import View, token_label
+from nlpcli.tui.screens.states.view import View
 
 
 def top_line(view: View, name: str, activity: str, width: int, palette: Palette) -> Line:

@@ -7,8 +7,9 @@ from textual import events
 
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette, levels
+from nlpcli.render.states import token_label
 from nlpcli.tui.screens.states.heatmap import Heatmap
-from nlpcli.tui.screens.states.view import View, token_label
+from nlpcli.tui.screens.states.view import View
 from nlpcli.tui.widgets.canvas import Canvas
 
 _ANCHOR = 256  # the layout starts at a multiple of this, so that a long line does not reflow at each step

@@ -1,19 +1,14 @@
 """Which part of a model the screen shows, and how."""
 
-import functools
 from dataclasses import dataclass, field
 
 import numpy as np
-from rich.cells import cell_len, set_cell_size
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.render.signals import Scale, scale_of
-from nlpcli.render.visible import visible
 from nlpcli.tasks.insight.reading import signal_names
 from nlpcli.tasks.insight.units import Scores
 from nlpcli.tui.screens.states.player import Player
-
-_WIDEST_TOKEN = 12
 
 
 @dataclass
@@ -82,14 +77,3 @@ class View:
         if self.by_surprisal:
             return tape.surprisal(start, stop) / self.most_surprisal
         return self.scale.shades(tape.signal(self.layer, self.signal, start, stop, self.unit))
-
-
-@functools.lru_cache(4096)
-def token_label(token: str) -> tuple[str, int]:
-    """A token as it is shown, and its width in cells, which is never zero."""
-    label = visible(token)
-    if not label or not cell_len(label[0]):
-        label = f"◌{label}"  # something for a combining mark to sit on
-    if cell_len(label) > _WIDEST_TOKEN:
-        label = set_cell_size(label, _WIDEST_TOKEN - 1) + "…"
-    return label, cell_len(label)
