@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from nlpcli.core.arrays import Array, Floats
 from nlpcli.core.wording import counted
 from nlpcli.tasks.insight.export import save_arrays
 from nlpcli.tasks.tracing import Trace, Traceable
+
+Traces: TypeAlias = Iterable[tuple[int, Trace]]
 
 _MOST_LINES = 20  # of a band of the heatmap, unless units are named
 _RECORDS_AT_ONCE = 256
@@ -29,23 +32,22 @@ class Selection:
         values = trace.signals[self.layer][self.signal]
         return values[:, self.units] if self.units else values
 
-    def windows(self, traces: Iterable[Trace]) -> Iterator[tuple[list[str], dict[str, Array]]]:
+    def windows(self, traces: Traces) -> Iterator[tuple[list[str], dict[str, Array]]]:
         """Each trace's tokens, and the arrays that have a row for each."""
-        for number, trace in enumerate(traces):
-            arrays = {"id": trace.ids.astype(np.int32)}
-            if trace.surprisal is not None:
-                arrays["surprisal"] = trace.surprisal
-            if not self.model.predicts_tokens:
-                arrays["sequence"] = np.full(len(trace.ids), number)
+        for line, trace in traces:
+            if trace.surprisal is None:
+                arrays = {"line": np.full(len(trace.ids), line)}
+            else:
+                arrays = {"id": trace.ids.astype(np.int64), "surprisal": trace.surprisal}
             yield trace.tokens, arrays | {"values": self.values(trace)}
 
 
-def save_states(selection: Selection, traces: Iterable[Trace], path: Path) -> None:
+def save_states(selection: Selection, traces: Traces, path: Path) -> None:
     count = save_arrays(path, selection.windows(traces))
     output.say(f"saved {path}: {counted(count, 'token')}")
 
 
-def print_states(selection: Selection, traces: Iterable[Trace]) -> None:
+def print_states(selection: Selection, traces: Traces) -> None:
     for tokens, arrays in selection.windows(traces):
         for start in range(0, len(tokens), _RECORDS_AT_ONCE):
             part = slice(start, start + _RECORDS_AT_ONCE)
@@ -59,7 +61,7 @@ def _for_json(array: Array) -> list[object]:
     return list((array.astype(float).round(5) if array.dtype.kind == "f" else array).tolist())
 
 
-def draw_states(selection: Selection, traces: Iterable[Trace]) -> None:
+def draw_states(selection: Selection, traces: Traces) -> None:
     from nlpcli.render.heatmap import heatmap_legend, rows_per_line
     from nlpcli.render.lines import printable
     from nlpcli.render.palette import Palette
@@ -67,13 +69,13 @@ def draw_states(selection: Selection, traces: Iterable[Trace]) -> None:
     from nlpcli.render.states import bands
 
     if len(selection.units) == 1:
-        draw_text(selection, ((trace.tokens, selection.values(trace)[:, 0]) for trace in traces))
+        draw_text(selection, ((trace.tokens, selection.values(trace)[:, 0]) for _, trace in traces))
         return
     console = output.console()
     palette, scale = Palette.of(console), scale_of(selection.model.encoder.cell, selection.signal)
     console.print(printable([heatmap_legend(palette, scale.low, scale.high, scale.signed)]))
     units = list(selection.units)
-    for trace in traces:
+    for _, trace in traces:
         shades = scale.shades(trace.signals[selection.layer][selection.signal])
         if not units:
             room = rows_per_line(palette) * min(max(console.height - 6, 4), _MOST_LINES)

@@ -1,5 +1,6 @@
 import re
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -73,8 +74,8 @@ def command(
     """Show a recurrent model's states and gates as it reads, or a model's attention.
 
     A terminal gets a heatmap, and a pipe a JSON object for each token: token, id, surprisal (in nats) and
-    values (one for each unit). A classifier or a tagger reads each line afresh, and gives its sequence
-    number in place of surprisal.
+    values (one for each unit). A classifier or a tagger reads each line afresh, and gives token, line
+    and values.
 
     A ranking covers the states of all layers, unless --signal or --layer is given. Its JSON keys: layer,
     signal, unit, and correlation or memory.
@@ -87,10 +88,7 @@ def command(
     from nlpcli.core.errors import NlpcliError
     from nlpcli.files.atomic import check_output, is_device
     from nlpcli.files.sources import find_sources, names_of
-    from nlpcli.tasks.artefacts import MODEL_KINDS, load_artefact
-    from nlpcli.tasks.insight.reading import check_place, read_opening, require_recurrent, trace_sources
-    from nlpcli.tasks.tag.model import Tagger
-    from nlpcli.tasks.tag.watched import WatchedTagger
+    from nlpcli.tasks.insight import reading
 
     rankings = {"find": find, "probe": probe, "memory": memory}
     options.at_most_one(**rankings, output=output_path, tui=tui)
@@ -103,8 +101,7 @@ def command(
         if output_path.suffix.lower() != ".npz" and not is_device(output_path):
             raise NlpcliError(f"{output_path}: states are saved as numpy arrays; end the name in .npz")
         check_output(output_path, [*find_sources(files), model_path])
-    model = load_artefact(model_path, *MODEL_KINDS)
-    model = WatchedTagger(model) if isinstance(model, Tagger) else model
+    model = _load(model_path)
     if shows_attention(model, model_path, head, wants_units=bool(signal or units or is_ranking)):
         view = AttentionView(model, model_path, layer, head)
         if tui:
@@ -112,9 +109,9 @@ def command(
         else:
             view.show(find_sources(files), encoding, output_path, as_json)
         return
-    require_recurrent(model, str(model_path))
+    reading.require_recurrent(model, str(model_path))
     selection = inspecting.Selection(model, layer or 0, signal or "hidden", units)
-    check_place(model.encoder, selection.layer, units, selection.signal)
+    reading.check_place(model.encoder, selection.layer, units, selection.signal)
 
     if tui:
         from nlpcli.cli import fullscreen
@@ -124,12 +121,13 @@ def command(
         fullscreen.show(StatesPage(model, str(model_path), feed, selection.signal, selection.layer))
         return
     sources = find_sources(files)
+    reading.require_plain_text(model, sources)
     if is_ranking:
         from nlpcli.cli.unit_ranking import Ranking
         from nlpcli.tasks.insight.targets import PROBES, matching
 
         target = PROBES[probe] if probe else None if find is None else matching(find)
-        text = read_opening(sources, limit or _CHARACTERS_RANKED_ON, encoding)
+        text = reading.read_opening(sources, limit or _CHARACTERS_RANKED_ON, encoding)
         ranking = Ranking(model, text, layer, signal, top or 10, as_json)
         if target:
             ranking.by_target(target, model_path)
@@ -140,10 +138,19 @@ def command(
         f"{model_path} reads {names_of(sources)}: {selection.signal} of layer {selection.layer}, "
         f"{model.encoder.layers[selection.layer].hidden} units"
     )
-    traces = trace_sources(model, sources, encoding)
+    traces = reading.trace_sources(model, sources, encoding)
     if output_path is not None:
         inspecting.save_states(selection, traces, output_path)
     elif as_json or not output.on_terminal():
         inspecting.print_states(selection, traces)
     else:
         inspecting.draw_states(selection, traces)
+
+
+def _load(path: Path) -> Any:
+    from nlpcli.tasks.artefacts import MODEL_KINDS, load_artefact
+    from nlpcli.tasks.tag.model import Tagger
+    from nlpcli.tasks.tag.watched import WatchedTagger
+
+    model = load_artefact(path, *MODEL_KINDS)
+    return WatchedTagger(model) if isinstance(model, Tagger) else model

@@ -109,16 +109,16 @@ def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
 def token_spans(tokenizer: Tokenizer, text: str) -> Ints:
     """Each token's start and end in `text`. A token that is part of a character gets the whole of it."""
     spans, at = [], 0
-    if tokenizer.unknown_id is None and tokenizer.decode(ids := tokenizer.encode(text)) == text:
-        for piece in map(tokenizer.decoder(), ids.tolist()):
+    if tokenizer.unit == "token" and tokenizer.unknown_id is None:  # bytes, which spell the text exactly
+        for piece in map(tokenizer.decoder(), tokenizer.encode(text).tolist()):
             spans.append((at, at + max(len(piece), 1)))
             at += len(piece)
     else:  # the tokens spell the text, but for white space between them
         for piece in tokenizer.pieces(text):
-            while tokenizer.unit != "character" and text[at : at + 1].isspace() and text[at] != "\n":
+            size = len(piece if tokenizer.unit == "character" else piece.rstrip(" "))
+            while size and text[at : at + 1].isspace() and not text.startswith(piece, at):
                 at += 1
-            size = len(piece if tokenizer.unit == "character" or piece == "\n" else piece.strip())
-            spans.append((at, at + size) if size else (at - 1, at))
+            spans.append((at, at + size) if size else (at - 1, at))  # a word's end mark has no size
             at += size
     return np.array(spans, np.int64).reshape(-1, 2).clip(0, len(text))
 
@@ -162,7 +162,7 @@ def _pieces(model: Traceable, text: str) -> list[str]:
 
 
 def _traces(model: Traceable, text: str) -> Iterator[Trace]:
-    return trace_pieces(model, _pieces(model, text))
+    return (trace for _, trace in trace_pieces(model, _pieces(model, text)))
 
 
 def _chosen(
