@@ -179,4 +179,6 @@ def _has_type(value: object, expected: Any) -> bool:
         (item_type,) = typing.get_args(expected)
         return isinstance(value, list) and all(_has_type(item, item_type) for item in value)
     allowed = typing.get_args(expected) or (expected,)
+    if type(value) is int and abs(value) >= 2**63:
+        return False
     return type(value) in allowed or (type(value) is int and float in allowed)

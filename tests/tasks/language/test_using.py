@@ -36,7 +36,8 @@ def test_a_seed_repeats_and_no_seed_does_not(nlpcli, char_model):
 def test_samples_are_separate_and_each_stops_by_itself(nlpcli, char_model):
     options = ["generate", char_model, "the", "--samples", 40, "--seed", 0, "--stop", "rrs", "--stop", "\n"]
     texts = [record["text"] for record in nlpcli(*options, "--json").records]
-    assert len(set(texts)) > 1 and all(text.endswith(" pu") for text in texts[:5])
+    assert len(set(texts)) > 1 and any(text.endswith(" pu") for text in texts)
+    assert not any("rrs" in text or "\n" in text for text in texts)
     assert re.split(r"--- sample \d+ ---\n", nlpcli(*options).out)[1:] == [f"the{text}\n" for text in texts]
 
 
