@@ -90,8 +90,10 @@ def _shape(rows: list[str]) -> Layout:
     separator = "\t" if 2 * sum("\t" in row.strip(PADDING) for row in rows) >= len(rows) else " "
     table = list(map(Layout(separator, 1, False, 0, 1).fields, rows))
     ((width, _),) = Counter(map(len, table)).most_common(1)
-    ids = [fields[0] for fields in table if not NOT_A_WORD.fullmatch(fields[0])]
-    is_numbered = width > 2 and ids == [str(number + 1) for number in range(len(ids))]
+    ids = [fields[0] for fields in table if len(fields) == width and not NOT_A_WORD.fullmatch(fields[0])]
+    counts_up = ids == [str(number + 1) for number in range(len(ids))]
+    # With CoNLL-U's width, a slip in the count is an error to report, and no sign of another layout.
+    is_numbered = all(map(str.isdigit, ids)) if width == len(CONLLU_COLUMNS) else width > 2 and counts_up
     return Layout(separator, width, is_numbered, int(is_numbered), width)
 
 

@@ -114,11 +114,7 @@ class ConllReader:
         if layout.is_numbered:
             return True
         fields = layout.fields(line)
-        is_row = (
-            len(fields) == layout.width
-            and (fields[0] == "#" or " " not in fields[0])
-            and "=" not in fields[2:3]
-        )
+        is_row = len(fields) == layout.width and fields[2:3] != ["="]  # unlike `# text = Hello`
         return may_be_comment(line) and not is_row and not sentence.rows
 
     def _ragged(self, at: int, found: int, layout: Layout) -> NlpcliError:

@@ -53,8 +53,8 @@ _GRAMMAR = {
     "| James | John | Kofi | Lena | Maria | Mary | Omar | Peter | Priya | Sara | Tom | April | May | Will",
     "last": "Smith | Garcia | Kim | Novak | Okafor | Rossi | Singh | Tanaka | Weber | Brown | van Dijk | Bell",
     "city": "Paris | London | Berlin | Oslo | Tokyo | Cairo | Lima | Nairobi | Delhi | Rome | New York "
-    "| San Francisco | Cape Town | Rio de Janeiro | Canada | India | Brazil | Kenya | France | Japan",
-    "either": "Jordan | Victoria | Lincoln | Georgia | Florence | Austin | Sydney | Washington",
+    "| San Francisco | Cape Town | Rio de Janeiro | Canada | India | Brazil | Kenya | Japan",
+    "either": "Jordan | Victoria | Lincoln | Georgia | Florence | Austin | Sydney",
     "quarter": "New | Port | North | San | Lake",
     "firm": "Labs | Bank | Motors | Systems | Press | Airlines | Group | Inc | Corp | University",
     "body": "Bank | University | Museum",

@@ -34,7 +34,7 @@ def parts_of(tag: str) -> tuple[str, str]:
 def marks_spans(tags: Iterable[str]) -> bool:
     """Whether a set of tags is of this kind, unlike parts of speech."""
     roles = {parts_of(tag)[0] for tag in tags if tag.upper() not in (OUTSIDE, "0", "_", "-")}
-    return bool(roles) and OUTSIDE not in roles
+    return bool(roles & {"B", "I"}) and OUTSIDE not in roles
 
 
 def continues(before: str, tag: str) -> bool:

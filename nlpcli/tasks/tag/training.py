@@ -44,7 +44,9 @@ class TagCourse(Course[Tagger]):
         return shape | {"vectors": None}
 
     def plan(self, request: Request, model: Tagger | None) -> Generator[Event, None, Plan[Tagger]]:
-        _refuse_what_cannot_apply(request.choices)
+        _refuse_what_cannot_apply(
+            request.choices, model.architecture.model if model else request.choices.model
+        )
         data = yield from read_dataset(request, model.tagset.layout if model else None)
         yield Note(_understood(request, data))
         batch = defaults.choose_batch(len(data.training), request.choices)
@@ -61,9 +63,14 @@ class TagCourse(Course[Tagger]):
         return Plan(model, lesson, recipe, batch, epoch_steps, data.data_hash, started)
 
 
-def _refuse_what_cannot_apply(choices: Choices) -> None:
-    for name in choices.given().keys() & {"tokenizer", "pattern", "lower"}:
-        raise NlpcliError(f"--{name} does not apply to a tagger, which takes the file's tokens as they are")
+def _refuse_what_cannot_apply(choices: Choices, kind: str | None) -> None:
+    for name in choices.given():
+        if name in ("tokenizer", "pattern", "lower"):
+            raise NlpcliError(
+                f"--{name} does not apply to a tagger, which takes the file's tokens as they are"
+            )
+        if name in ("heads", "context") and kind != "transformer":
+            raise NlpcliError(f"--{name} needs --model transformer")
 
 
 def _understood(request: Request, data: Dataset) -> str:
@@ -82,6 +89,10 @@ def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | No
     """A new model, which has the weights of an `earlier` one wherever their words and tags are the same."""
     choices, tags = request.choices, data.tags
     counts = Counter(itertools.chain.from_iterable(data.training.tokens))
+    if (choices.min_count or 1) > (highest := max(counts.values())):
+        raise NlpcliError(
+            f"--min-count {choices.min_count} leaves no words: the highest count is {highest:,}"
+        )
     features = Features.of_words(counts, choices.min_count or 1, choices.vocab_size or defaults.MOST_FEATURES)
     if earlier is None:
         architecture = defaults.choose_architecture(choices)

@@ -1,0 +1,110 @@
+import pytest
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.files.conll import reading
+from nlpcli.files.conll.detection import Expected
+from nlpcli.files.conll.reading import ConllReader, read_conll
+from nlpcli.files.sources import find_source, text_source
+
+CLEAN = "Zoë\tB-PER\nsings\tO\n\nin\tO\nOslo\tB-LOC\n\n"
+SENTENCES = [(["Zoë", "sings"], ["B-PER", "O"]), (["in", "Oslo"], ["O", "B-LOC"])]
+ROW = "\t_\tX\t_\t_\t_\t_\t_\t_\n"
+
+
+def read(source, **expected):
+    source = text_source(source, "f") if isinstance(source, str) else find_source(source)
+    return [(each.tokens, each.tags) for batch in read_conll(source, Expected(**expected)) for each in batch]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN.replace("\n", "\r\n").replace("ë", "e\u0308"),
+        CLEAN.replace("\t", " "),
+        CLEAN.replace("\n\n", "\n\t\n"),
+        "\n\n" + CLEAN.replace("\n\n", "\n \n\n\n"),
+        CLEAN.replace("\tO\n", "\t\tO \t\n"),
+        "Zoë    B-PER\n sings  O\n\nin\tO\nOslo B-LOC\n",
+        "Token\tTag\n" + CLEAN,
+        "# two sentences\n" + CLEAN.replace("\n\nin", "\n\n# id = 2\nin"),
+        "-DOCSTART- -X- -X- O\n\n" + CLEAN.replace("\t", " NN I-NP "),
+        "1\tZoë\tB-PER\n2\tsings\tO\n\n1\tin\tO\n2\tOslo\tB-LOC\n",
+    ],
+)
+def test_files_as_people_save_them(text):
+    assert read(text) == SENTENCES
+
+
+@pytest.mark.parametrize("separator", ["\t", " "])
+@pytest.mark.parametrize(
+    "token", ["#", "#tag", "_", '"', "1-2", "1", "\xa0", "\u2028", "\x0c", "<UNK>", "\\", "="]
+)
+def test_every_token_is_read_whatever_it_looks_like(token, separator):
+    text = f"{token}\tA\nb\tB\n{token}\tC\n\n{token}\tD\n".replace("\t", separator)
+    assert read(text) == [([token, "b", token], ["A", "B", "C"]), ([token], ["D"])]
+
+
+def test_tokens_with_spaces_between_tabs():
+    assert read("New York\tA\n \tB\n# 1\tC\n\n# 2\tD\n") == [
+        (["New York", " ", "# 1"], list("ABC")),
+        (["# 2"], ["D"]),
+    ]
+
+
+def test_conllu_words_are_the_rows_with_whole_numbers(treebank):
+    first, second = read(treebank)
+    assert first == (["I", "do", "n't", "_", "#tags"], ["PRON", "AUX", "PART", "SYM", "NOUN"])
+    assert second == (["10 000", "cafés"], ["NUM", "NOUN"])
+    assert read(treebank.read_text("utf-8")) == [first, second]  # with no name to go by
+    assert read(treebank, label="XPOS") == read(treebank, label="5") != [first, second]
+    assert read(treebank, label="feats", text="lemma")[1] == (["10 000", "café"], ["_", "Number=Plur"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "message"),
+    [
+        (CLEAN + "a\tO\nb\nc\tO\n", {}, "line 8: has 1 field, and other rows have 2"),
+        (CLEAN + "#tag\nb\tO\n", {}, "line 7: has 1 field"),
+        (CLEAN + "New York\n", {}, "line 7: has 1 field"),
+        (CLEAN + "a\t\n", {}, "line 7: has 1 field"),
+        ("a\nb\tO\nc\tO\n", {}, "line 1: has 1 field"),
+        (CLEAN + "a\tb\tO\n", {}, "line 7: has 3 fields"),
+        ("a\nb\n", {}, "line 1: has no tag"),
+        (CLEAN.replace("\n", "\r"), {}, "line 1: its lines end in CR alone"),
+        (CLEAN, {"label": "ner"}, "--label ner is not among its 2 columns"),
+        (CLEAN, {"label": "1"}, "column 1 cannot also hold the tags"),
+        (CLEAN, {"format": "conllu"}, "line 1: has 2 fields, and CoNLL-U has 10"),
+        (f"1\ta{ROW}2\tb{ROW.replace('X', '_')}", {}, "line 2: has no tag in UPOS"),
+        (f"1\ta{ROW}\n1\tb{ROW}1\tc{ROW}", {}, "line 4: its ID is 1, where 2 is due; put a blank line"),
+        (f"1\ta{ROW}1\tb{ROW}", {}, "line 2: its ID is 1, where 2 is due; put a blank line"),
+        (f"1\ta{ROW}3\tb{ROW}", {}, "line 2: its ID is 3, where 2 is due"),
+        (f"1\ta{ROW}2\t{ROW}", {}, "line 2: its token is empty"),
+    ],
+)
+def test_a_bad_row_is_named(text, expected, message):
+    with pytest.raises(NlpcliError, match=f"^f, .*{message}"):
+        read(text, **expected)
+
+
+def test_an_endless_sentence_is_refused_before_its_end(monkeypatch):
+    monkeypatch.setattr(reading, "MAX_SENTENCE_TOKENS", 10)
+    with pytest.raises(NlpcliError, match="line 3: the sentence is longer than the limit"):
+        ConllReader(text_source(""), Expected()).take(["a\tO", ""] + ["a\tO"] * 20)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("a\nb\r\n\n", "a\tX\nb\tY\r\n\n"),
+        ("a\t\nb\t\n", "a\tX\nb\tY\n"),
+        ("a   _ \nb _\n", "a   X \nb Y\n"),
+        ("a\tNN\nb\tVB\n", "a\tNN\tX\nb\tVB\tY\n"),
+        ("# one\ne\u0301\t\tY\nb\tY\n\t\n", "# one\ne\u0301\t\tX\nb\tY\n\t\n"),
+    ],
+)
+def test_filling_in_changes_nothing_else(before, after):
+    reader = ConllReader(text_source(""), Expected(tags=frozenset("XY"), needs_tags=False))
+    (sentence,) = reader.take(before.split("\n")[:-1]) + reader.finish()
+    assert sentence.filled(["X", "Y"]) == after

@@ -1,0 +1,138 @@
+import math
+import unicodedata
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nlpcli.files.conll.layout import Layout
+from nlpcli.nn.layer import Pass, random_start
+from nlpcli.tasks.tag import tagging
+from nlpcli.tasks.tag.encoders import MODELS, Architecture
+from nlpcli.tasks.tag.metrics import Tally
+from nlpcli.tasks.tag.model import Tagger, Tagset
+from nlpcli.tasks.tag.raw_text import TokenFinder
+from nlpcli.tasks.tag.sentences import Sentences
+from nlpcli.tasks.tag.spans import marks_spans, opens_spans_with_b, spans_of
+from nlpcli.tasks.tag.spelling import Features, features_of, shape_of
+from nlpcli.tasks.tag.word_vectors import WordVectors
+
+TAGS = ["B-A", "B-B", "I-A", "I-B", "O"]
+WORDS = ["Ada", "likes", "green", "tea", "42", "!"]
+
+
+def untrained(kind, dtype=np.float32, opens_with_b=False):
+    shape = Architecture(kind, embedding=6, hidden=8, layers=2, heads=2, context=4)
+    tagset, start = Tagset(TAGS, Layout("\t", 2, False, 0, 1), opens_with_b), random_start(0, dtype)
+    features = Features.of_words(dict.fromkeys(WORDS[:4], 1))
+    return Tagger(tagset, features, WordVectors(), shape, lambda size, spread: start(size, 0.6))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_gradients_from_spelling_to_the_crf(kind, check_gradients):
+    model, text = untrained(kind, np.float64), Sentences.of([WORDS, ["tea"], ["Ada", "!", "Ada"]])
+    y = np.arange(len(text.ids)) % len(TAGS)
+
+    def loss(run):
+        S, backward = model.forward(model.encode(text.words), text.ids, text.lengths, run)
+        value, crf_backward = model.crf.loss(S, y, text.lengths, run)
+        return value, lambda: backward(crf_backward())
+
+    check_gradients(loss, model, places=3)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_sentence_is_read_both_ways_and_apart_from_its_batch(kind):
+    model, text = untrained(kind), Sentences.of([WORDS[:3], WORDS])
+    alone = tagging.scores_of(model, WORDS[:3])
+    together, _ = model.forward(model.encode(text.words), text.ids, text.lengths, Pass(compiled=True))
+    np.testing.assert_allclose(together[:3], alone, atol=1e-4)
+    for other in (["42", *WORDS[1:3]], [*WORDS[:2], "42"]):
+        assert np.abs(tagging.scores_of(model, other)[1] - alone[1]).max() > 1e-4
+
+
+def test_windows_give_what_the_whole_sentence_would(monkeypatch):
+    model = untrained("cnn")  # it sees less far than a window's margin, so the two must agree
+    tokens = list(np.random.default_rng(0).choice(WORDS, 5000))
+    sentences = [tokens, [], tokens[:257], tokens[:300], tokens[:200], []]
+    windowed = tagging.tag(model, sentences)
+    monkeypatch.setattr(tagging, "WINDOW", 10_000)
+    assert windowed == tagging.tag(model, sentences)
+    assert [len(each.tags) for each in windowed] == [5000, 0, 257, 300, 200, 0]
+
+
+def test_spans_are_well_formed_if_the_training_tags_were():
+    sentences = np.random.default_rng(0).choice(WORDS, (50, 6)).tolist()
+    for opens_with_b in (False, True):
+        model = untrained("cnn", opens_with_b=opens_with_b)
+        model.output.bias.value[2] += 5
+        tagged = [each.tags for each in tagging.tag(model, sentences)]
+        assert all(tags[span.start][0] == "B" for tags in tagged for span in spans_of(tags)) == opens_with_b
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "B-A I-A B-A O B-B B-A I-A I-A",
+        "I-A I-A B-A O I-B I-A I-A I-A",
+        "B-A E-A S-A O S-B B-A I-A E-A",
+        "B-A L-A U-A O U-B B-A I-A L-A",
+    ],
+)
+def test_each_convention_gives_the_same_spans(tags):
+    assert spans_of(tags.split()) == [("A", 0, 2), ("A", 2, 3), ("B", 4, 5), ("A", 5, 8)]
+    assert marks_spans(tags.split()) and opens_spans_with_b([tags.split()]) == tags.startswith("B")
+
+
+def test_other_tags_mark_no_spans():
+    assert not any(map(marks_spans, [["NOUN", "VERB"], ["IN", "B-A"], ["O"], ["S", "U", "L", "O"]]))
+
+
+def test_a_span_is_right_only_in_type_and_both_ends():
+    tally = Tally(TAGS)
+    tally.add(["B-A", "I-A", "O", "B-B"], ["B-A", "O", "O", "I-B"])
+    tally.add(["I-B", "O", "B-A"], ["B-A", "O", "O"])
+    assert tally.spans.score() == pytest.approx((1 / 3, 1 / 4, 2 / 7, 4))
+    assert tally.spans.by_label() == {"A": (0, 0, 0, 2), "B": pytest.approx((1, 1 / 2, 2 / 3, 2))}
+    assert tally.measures() == pytest.approx({"accuracy": 3 / 7, "span_f1": 2 / 7})
+
+
+def test_features_of_a_word():
+    assert " ".join(features_of("Paris")) == "wparis SXxx aP bpa cpar 1s 2is 3ris 4aris"
+    assert list(map(shape_of, ["Covid-19", "a", "ΟΗΕ", "東京都"])) == ["Xxx-dd", "x", "XX", "xx"]
+    features = Features.of_words({"walking": 1})
+    assert (features.encode(["talking", "walking"]) < 9).sum(axis=1).tolist() == [4, 0]  # the unknown ones
+
+
+def finder(known):
+    ranks = {word: rank for rank, word in enumerate(known.split())}
+    return TokenFinder(lambda word: ranks.get(word.lower(), math.inf))
+
+
+@pytest.mark.parametrize(
+    ("known", "line", "tokens"),
+    [
+        ("n't 's it's", "I don't, it's O'Neil's.", "I do n't , it 's O'Neil 's ."),
+        ("don't 't", "I don't.", "I don't ."),
+        ("l'", "l'eau", "l' eau"),
+        ("u.s. e-mail :) ...", "(U.S.) e-mail, x-ray... :)", "( U.S. ) e-mail , x - ray ... :)"),
+        ("mr. no mr no.", "Mr. Li said no.", "Mr. Li said no ."),
+        (
+            "",
+            "@al: #nlp (http://a.example/b?c=1), a@b.example.",
+            "@al : #nlp ( http://a.example/b?c=1 ) , a@b.example .",
+        ),
+        ("東京", "東京へ", "東京 へ"),
+    ],
+)
+def test_lines_are_cut_as_the_training_text_was(known, line, tokens):
+    assert finder(known).find(line).words == tokens.split()
+
+
+@given(st.text() | st.text("ab'’.@#: \u0301\x1c\u200d"))
+def test_offsets_cover_all_but_the_white_space(line):
+    words, offsets = finder("'a a' a.b :@").find(line)
+    pieces = [line[start:end] for start, end in offsets]
+    assert "".join(pieces) == "".join(line.split()) and all(pieces)
+    assert words == [unicodedata.normalize("NFC", piece) for piece in pieces]
