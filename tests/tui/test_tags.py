@@ -35,4 +35,6 @@ def test_the_states_on_view_are_those_that_the_tagger_uses(model):
     trace = Tracer(WatchedTagger(tagger)).read("Ada met Zed\n")
     assert trace.tokens == ["Ada", "met", "Zed", "\n"]
     for layer in (0, 1):
-        np.testing.assert_allclose(trace.signals[layer]["cell"][:3], probe.signals[layer]["cell"][:, 0], atol=1e-5)
+        np.testing.assert_allclose(
+            trace.signals[layer]["cell"][:3], probe.signals[layer]["cell"][:, 0], atol=1e-5
+        )

@@ -94,7 +94,7 @@ def _shape(rows: list[str]) -> Layout:
     counts_up = ids == [str(number + 1) for number in range(len(ids))]
     # With CoNLL-U's width, a slip in the count is an error to report, and no sign of another layout.
     is_numbered = all(map(str.isdigit, ids)) if width == len(CONLLU_COLUMNS) else width > 2 and counts_up
-    return Layout(separator, width, is_numbered, int(is_numbered), width)
+    return Layout(separator if width > 1 else "\t", width, is_numbered, int(is_numbered), width)
 
 
 def _titles(fields: list[str]) -> list[str]:

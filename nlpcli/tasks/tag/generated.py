@@ -51,7 +51,7 @@ _GRAMMAR = {
     "title": "Dr | Mr | Ms | Professor | President",
     "first": "Ada | Alice | Amir | Anna | Bob | Carlos | Chen | David | Elena | Fatima | Grace | Hiro | Ivan "
     "| James | John | Kofi | Lena | Maria | Mary | Omar | Peter | Priya | Sara | Tom | April | May | Will",
-    "last": "Smith | Garcia | Kim | Novak | Okafor | Rossi | Singh | Tanaka | Weber | Brown | van Dijk | Bell",
+    "last": "Smith | Garcia | Kim | Novak | Okafor | Rossi | Singh | Tanaka | Weber | Brown | van Dijk",
     "city": "Paris | London | Berlin | Oslo | Tokyo | Cairo | Lima | Nairobi | Delhi | Rome | New York "
     "| San Francisco | Cape Town | Rio de Janeiro | Canada | India | Brazil | Kenya | Japan",
     "either": "Jordan | Victoria | Lincoln | Georgia | Florence | Austin | Sydney",
