@@ -18,7 +18,8 @@ _UNIVERSAL_TAGS = frozenset({
     "SCONJ", "SYM", "VERB", "X",
 })  # fmt: skip
 _TOKEN_TITLES = ("form", "token", "tokens", "word", "words")
-_TAG_TITLES = ("tag", "tags", "label", "labels", "ner", "ner_tags", "pos", "upos", "xpos", "misc", "entity")
+_TAG_TITLES = ("tag", "tags", "label", "labels", "ner", "ner_tags", "pos", "upos", "xpos", "entity")
+_QUOTED = re.compile('".+"')
 _USUAL_COMMENT = re.compile(r"# (newdoc|newpar|(sent_id|text|global\.columns) =)")
 
 
@@ -55,11 +56,13 @@ def opens_conll(line: str, expected: Expected) -> bool:
 
 def find_layout(lines: list[str], expected: Expected, place: str) -> tuple[Layout, bool]:
     """The layout of a file whose first rows are `lines`, and whether the first of them is a header."""
-    if "\r" in lines[0].rstrip(PADDING):
-        raise NlpcliError(f"{place}: its lines end in CR alone; save the file with LF or CRLF line ends")
     names = _titles(_shape(lines[:1]).fields(lines[0]))
     rows = (lines[1:] if names else lines) or lines
     layout = _shape(rows)
+    if layout.width > 1 and all(_QUOTED.fullmatch(field) for row in rows for field in layout.fields(row)):
+        raise NlpcliError(
+            f"{place}: its fields are in quotes, which CoNLL does not have; save it without them"
+        )
     if expected.format == "conllu":
         layout = Layout(layout.separator, len(CONLLU_COLUMNS), True, 1, 0)
     titles = list(CONLLU_COLUMNS) if layout.is_conllu else names
@@ -74,6 +77,8 @@ def find_layout(lines: list[str], expected: Expected, place: str) -> tuple[Layou
 
     if expected.label is not None:
         tag = _column("--label", expected.label, titles, layout.width + (not expected.needs_tags), place)
+    elif len(named := [at for at, name in enumerate(names[: layout.width]) if name in _TAG_TITLES]) == 1:
+        tag = named[0]
     else:
         tag = _usual_tag_column(layout, rows, expected, place)
     if expected.needs_tags and tag == layout.width:
@@ -101,7 +106,7 @@ def _titles(fields: list[str]) -> list[str]:
     """The columns' names, if this row is a header."""
     names = [field.strip().lower() for field in fields]
     is_header = any(name in _TOKEN_TITLES for name in names) and any(name in _TAG_TITLES for name in names)
-    return names if is_header and (len(names) == 2 or names[-1] in _TAG_TITLES) else []
+    return names if is_header else []
 
 
 def _has_same_columns(layout: Layout, other: Layout | None) -> bool:

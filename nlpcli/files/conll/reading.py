@@ -43,6 +43,7 @@ class ConllReader:
             expected = dataclasses.replace(expected, format="conllu")
         self._name, self._expected = source.name, expected
         self._layout: Layout | None = None
+        self._may_be_title: str | None = None  # the place of the first rows, until others agree with them
         self._lines: list[str] = []
         self._first_line = 1  # the number of `_lines[0]`
 
@@ -70,6 +71,8 @@ class ConllReader:
         ]
         if self._layout is None:
             rows = self._settle_layout(lines, rows)
+        elif self._may_be_title and rows:
+            self._refuse_title([lines[at] for at in rows])
         sentence = Sentence(lines, layout := self._layout)
         if layout is None:
             return sentence
@@ -100,6 +103,8 @@ class ConllReader:
 
     def _settle_layout(self, lines: list[str], rows: list[int]) -> list[int]:
         """Learn the layout if these lines show it, and give `rows` without any header."""
+        if rows and "\r" in lines[rows[0]].rstrip(PADDING):
+            raise NlpcliError(f"{self._place(rows[0])}: its lines end in CR alone; save it with LF or CRLF")
         telling = [at for at in rows if not may_be_comment(lines[at]) or "\t" in lines[at].strip(PADDING)]
         if self._expected.format == "conllu":
             telling = [at for at in telling if not lines[at].startswith("#")]
@@ -107,7 +112,16 @@ class ConllReader:
             return rows
         first_rows = [lines[at] for at in telling]
         self._layout, has_header = find_layout(first_rows, self._expected, self._place(telling[0]))
+        self._may_be_title = self._place(telling[0]) if self._layout.separator == " " else None
         return [at for at in rows if not (has_header and at == telling[0])]
+
+    def _refuse_title(self, next_rows: list[str]) -> None:
+        """The words of a title can pass for a row with spaces between its columns."""
+        place, self._may_be_title = self._may_be_title, None
+        if all("\t" in row.strip(PADDING) for row in next_rows):
+            raise NlpcliError(
+                f"{place}: has no tab, unlike the next sentence; if it is a title, put # before it"
+            )
 
     @staticmethod
     def _is_comment(line: str, layout: Layout, sentence: Sentence) -> bool:

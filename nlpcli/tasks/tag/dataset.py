@@ -23,6 +23,7 @@ from nlpcli.tasks.tag.model import MAX_TAGS
 from nlpcli.tasks.tag.sentences import Sentences, numbered
 from nlpcli.tasks.tag.tagging import WINDOW
 
+_FEW_TAGS = 10
 _FEWEST_TO_SPLIT = 50  # sentences
 _PLENTY_HELD_OUT = 10_000  # tokens
 _BYTES_FOR_A_TOKEN = 150
@@ -67,7 +68,13 @@ def read_dataset(request: Request, precedent: Layout | None) -> Generator[Event,
     expected = Expected(choices.format, choices.text, choices.label, precedent)
     training, layout = yield from _read(request.sources, expected, request.encoding)
     tags = training.tag_set()
-    _check_tags(tags, f"{names_of(request.sources)}: {layout.tag_title}")
+    place = f"{names_of(request.sources)}: {layout.tag_title}"
+    if choices.label is None and len(tags) > 2 * len(set().union(*training.tokens)) + _FEW_TAGS:
+        raise NlpcliError(
+            f"{place} has more tags than column {layout.token + 1} has words; if they are the other way round, "
+            f"pass --text {layout.tag + 1} --label {layout.token + 1}, and if not, --label {layout.tag + 1}"
+        )
+    _check_tags(tags, place)
     if request.valid:
         expected = dataclasses.replace(expected, precedent=layout)
         held_out, valid_layout = yield from _read(request.valid, expected, request.encoding)

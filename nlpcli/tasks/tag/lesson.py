@@ -14,7 +14,7 @@ from nlpcli.tasks.tag.model import Tagger, Words
 from nlpcli.tasks.tag.spelling import KINDS
 from nlpcli.tasks.tag.tagging import Group, score_groups, tag
 
-_RARITY = 1.0  # α
+RARITY = 1.0  # α
 _SAMPLE_SENTENCES, _SAMPLE_TOKENS = 3, 25
 
 
@@ -32,7 +32,7 @@ class SentenceTags(Lesson):
         # Every training word is known, and many later ones will not be. So a feature that occurs n times
         # is passed off as unknown with probability α / (α + n), and the model learns to do without it.
         counts = np.bincount(self.text.ids).repeat(len(KINDS))
-        self._chance_hidden = _RARITY / (_RARITY + np.bincount(self.words.features.ravel(), counts))
+        self._chance_hidden = RARITY / (RARITY + np.bincount(self.words.features.ravel(), counts))
 
     def learn(self, share: Share, run: Pass) -> Outcome:
         rows = self.batches.at(share)

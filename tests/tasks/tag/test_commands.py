@@ -123,7 +123,8 @@ def test_span_f1_is_the_same_against_either_convention(nlpcli, names):
     [
         ("", [], "holds no tokens"),
         ("a\tO\nb\tO\n", [], "holds only the tag O"),
-        ("".join(f"a\t{n}\n" for n in range(2001)), [], "holds 2,001 different tags"),
+        ("".join(f"a\t{n}\n" for n in range(2001)), ["--label", 2], "holds 2,001 different tags"),
+        ("".join(f"O\t{n}\n" for n in range(99)), [], "pass --text 2 --label 1"),
         ("a\tA\nb\tB\n", ["--model", "nb"], "choose from lstm, rnn, gru, cnn, transformer"),
         ("a\tA\nb\tB\n", ["--tokenizer", "char"], "--tokenizer does not apply"),
         ("a\tA\nb\tB\n", ["--heads", 2], "--heads needs --model transformer"),
@@ -131,7 +132,7 @@ def test_span_f1_is_the_same_against_either_convention(nlpcli, names):
         ("a\tA\nb\tB\n", ["--hidden", 10**6], "needs about"),
         ("a\tA\nb\tB\n", ["--valid", "corpus:entities-test"], "none of the training tags"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_cannot_be_learned_is_refused(train, text, options, message, tmp_path):
     assert message in train(tmp_path / "m", "--task", "tag", *options, stdin=text).error
