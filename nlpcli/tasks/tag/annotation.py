@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from nlpcli.core.errors import NlpcliError
@@ -10,7 +10,7 @@ from nlpcli.core.threads import Pool
 from nlpcli.files.conll import SUFFIXES
 from nlpcli.files.conll.detection import Expected, opens_conll
 from nlpcli.files.conll.layout import PLACEHOLDERS
-from nlpcli.files.conll.reading import MAX_SENTENCE_TOKENS, ConllReader, Sentence
+from nlpcli.files.conll.reading import ConllReader, Sentence
 from nlpcli.files.sources import Source, text_source
 from nlpcli.tasks.tag.model import Tagger
 from nlpcli.tasks.tag.raw_text import TokenFinder
@@ -18,6 +18,9 @@ from nlpcli.tasks.tag.spans import spans_of
 from nlpcli.tasks.tag.tagging import tag
 
 LINES = "lines"  # the format of running text
+LONGEST_LINE = 4_000_000  # characters
+
+_FOR_EACH_TOKEN = ("tokens", "tags", "probabilities", "offsets")
 
 
 class Entity(NamedTuple):
@@ -51,10 +54,14 @@ class Annotated:
         found = [(label, self.offsets[first][0], self.offsets[stop - 1][1]) for label, first, stop in spans]
         return [Entity(label, self.text[start:end], start, end) for label, start, end in found]
 
+    def part(self, tokens: slice) -> "Annotated":
+        """Some of the tokens, for a viewer."""
+        sentence = self.sentence and replace(self.sentence, tags=self.sentence.tags[tokens])
+        fields = {name: getattr(self, name)[tokens] for name in _FOR_EACH_TOKEN}
+        return replace(self, sentence=sentence, **fields)
+
     def as_record(self) -> dict[str, Any]:
-        fields = {
-            name: getattr(self, name) for name in ("text", "tokens", "tags", "probabilities", "offsets")
-        }
+        fields = {name: getattr(self, name) for name in ("text", *_FOR_EACH_TOKEN)}
         return fields | {"spans": [entity._asdict() for entity in self.entities]}
 
 
@@ -102,13 +109,13 @@ class Annotator:
 
     def _lines(self, lines: list[str]) -> list[Annotated]:
         texts = [line.removesuffix("\r") for line in lines]
-        found = [self._finder.find(text, MAX_SENTENCE_TOKENS + 1) for text in texts]
-        for number, tokens in enumerate(found, self._lines_read + 1):
-            if len(tokens.words) > MAX_SENTENCE_TOKENS:
+        for number, text in enumerate(texts, self._lines_read + 1):
+            if len(text) > LONGEST_LINE:
                 raise NlpcliError(
-                    f"{self._name}, line {number}: longer than the limit of {MAX_SENTENCE_TOKENS:,} tokens; "
+                    f"{self._name}, line {number}: longer than a tagger's limit of {LONGEST_LINE:,} characters; "
                     "put each sentence on a line of its own"
                 )
+        found = list(map(self._finder.find, texts))
         self._lines_read += len(lines)
         tagged = tag(self._model, [tokens.words for tokens in found], self._pool, self._with_probabilities)
         results = zip(texts, found, tagged, strict=True)

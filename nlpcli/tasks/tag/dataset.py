@@ -71,7 +71,7 @@ def read_dataset(request: Request, precedent: Layout | None) -> Generator[Event,
     place = f"{names_of(request.sources)}: {layout.tag_title}"
     if choices.label is None and len(tags) > 2 * len(set().union(*training.tokens)) + _FEW_TAGS:
         raise NlpcliError(
-            f"{place} has more tags than column {layout.token + 1} has words; if they are the other way round, "
+            f"{place} has more tags than column {layout.token + 1} has words; if they are swapped, "
             f"pass --text {layout.tag + 1} --label {layout.token + 1}, and if not, --label {layout.tag + 1}"
         )
     _check_tags(tags, place)

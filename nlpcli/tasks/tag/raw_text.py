@@ -5,7 +5,6 @@ knows tell which, so there are no rules here for any one language.
 """
 
 import functools
-import itertools
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -38,10 +37,9 @@ class TokenFinder:
         self._is_cut_already = unit == "whitespace"
         self._remembered = functools.lru_cache(_CHUNKS_REMEMBERED)(self._cut)
 
-    def find(self, line: str, enough: int | None = None) -> Tokens:
-        """The tokens, or at least `enough` of them."""
+    def find(self, line: str) -> Tokens:
         tokens = Tokens([], [])
-        for match in itertools.islice(_CHUNK.finditer(line), enough):
+        for match in _CHUNK.finditer(line):
             chunk, start = match[0], match.start()
             for word, length in (self._remembered if len(chunk) <= _LONGEST_WORD else self._cut)(chunk):
                 tokens.words.append(word)

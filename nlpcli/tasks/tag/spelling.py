@@ -28,6 +28,12 @@ def features_of(word: str) -> tuple[str, ...]:
     return f"w{lower}", f"S{shape_of(word)}", *starts, *endings
 
 
+def describe_feature(name: str) -> str:
+    """As a reader would write it: `bpa` is `pa-`, and `2is` is `-is`."""
+    kind, value = name[0], name[1:]
+    return f"-{value}" if kind.isdigit() else f"{value}-" if kind in "abc" else value
+
+
 def shape_of(word: str) -> str:
     """Capitals become X, other letters x and digits d, and runs are cut short: `Covid-19` is `Xxx-dd`."""
     if word.isalpha() and word.islower():  # the common case, only for speed

@@ -16,6 +16,7 @@ from nlpcli.render.palette import Palette
 from nlpcli.render.tags import TagStyles, tagged_lines
 from nlpcli.render.visible import visible
 from nlpcli.tasks.tag.model import Tagger
+from nlpcli.tasks.tag.spelling import describe_feature, features_of
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.page import Page
 from nlpcli.tui.picker import pick_text
@@ -34,7 +35,7 @@ class TagsPage(Page):
     EXPLANATION = (
         "Each word or span has its tag under it. A ? marks a tag that is less than 70% likely, and ≠ shows "
         "a CoNLL file's own tag where it differs. The Token panel has two probabilities for each tag: from "
-        "the encoder's scores for this token alone, and from the CRF, which also weighs which tags go "
+        "the encoder's scores at this token alone, and from the CRF, which also weighs which tags go "
         "together. Where they differ, the neighbours' tags have had their say."
     )
     SCOPED_CSS = False
@@ -147,10 +148,31 @@ class TagsPage(Page):
             return []
         name_width = min(max(map(len, self._model.tags)), width // 3) + 1
         bar_width = max((width - name_width) // 2 - 6, 1)
-        titles = "".join(title.ljust(bar_width + 6) for title in ("token alone", "with the CRF"))
+        titles = "".join(title.ljust(bar_width + 6) for title in ("encoder alone", "with the CRF"))
         lines = [[Segment(" " * name_width + titles, palette.muted)]]
         for tag, *shares in self._reading.likeliest_tags(max(min(height - 1, 6), 1)):
             style = palette.accent if tag == line.tags[self._reading.token] else palette.muted
             cells = "".join(f"{share:4.0%} {bar(share, bar_width)} " for share in shares)
             lines.append([*fitted([Segment(visible(tag), style)], name_width), Segment(cells, style)])
+        for title, text in self._reasons(line.tokens[self._reading.token], line.tags[self._reading.token]):
+            lines += [
+                [],
+                [Segment(visible(title), palette.muted)],
+                *([Segment(row)] for row in wrapped(text, width)),
+            ]
         return lines
+
+    def _reasons(self, word: str, tag: str) -> list[tuple[str, str]]:
+        """What the model knows of a word's spelling, and what it expects after a tag."""
+        model = self._model
+        known = [describe_feature(name) for name in features_of(word) if name in model.features.ids]
+        scores = model.crf.transitions.value[model.tags.index(tag)].tolist()
+        ranked = [
+            f"{other}\xa0{score:+.1f}"
+            for score, other in sorted(zip(scores, model.tags, strict=True), reverse=True)
+        ]
+        return [
+            ("features seen in training", "  ".join(known) or "none"),
+            (f"likeliest after {tag}, by the CRF", "  ".join(ranked[:3])),
+            ("least likely", "  ".join(ranked[:-4:-1])),
+        ]

@@ -3,10 +3,9 @@
 import numpy as np
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.limits import MAX_LINE_CHARACTERS
 from nlpcli.nn.losses import softmax
 from nlpcli.render.tags import UNSURE
-from nlpcli.tasks.tag.annotation import Annotated, Annotator, annotate, expected_by
+from nlpcli.tasks.tag.annotation import LONGEST_LINE, Annotated, Annotator, annotate, expected_by
 from nlpcli.tasks.tag.model import Tagger
 from nlpcli.tasks.tag.tagging import scores_of
 from nlpcli.tui.feed import TextFeed
@@ -14,6 +13,7 @@ from nlpcli.tui.feed import TextFeed
 _SENTENCES_AHEAD = 200  # of the cursor; so a pipe may be endless
 _SENTENCES_BEHIND = 2000
 _BLOCKS_AT_ONCE = 4
+_TOKENS_DRAWN_TOGETHER = 500
 
 
 class Reading:
@@ -37,7 +37,7 @@ class Reading:
         feed, self._feed = self._feed, None
         arrived = "".join(feed.take() for _ in range(_BLOCKS_AT_ONCE))
         *lines, self._unfinished = (self._unfinished + arrived + "\n" * feed.has_ended).split("\n")
-        if feed.error or len(self._unfinished) > MAX_LINE_CHARACTERS:
+        if feed.error or len(self._unfinished) > LONGEST_LINE:
             raise NlpcliError(feed.error or f"{feed.name}: a line is too long; break it into sentences")
         tagged = self._annotator.take(lines) if lines else []
         if feed.has_ended:
@@ -45,7 +45,7 @@ class Reading:
         else:
             self._feed = feed
         forgotten = max(self.at - _SENTENCES_BEHIND, 0)
-        self.lines = self.lines[forgotten:] + [each for each in tagged if each.tokens]
+        self.lines = self.lines[forgotten:] + [part for each in tagged for part in _parts(each)]
         self.at -= forgotten
         return bool(tagged)
 
@@ -87,3 +87,9 @@ class Reading:
         together = self._model.crf.expectations(scores, np.array([len(scores)])).tags[self.token]
         order = np.argsort(-np.maximum(alone, together))[:count].tolist()
         return [(self._model.tags[tag], float(alone[tag]), float(together[tag])) for tag in order]
+
+
+def _parts(line: Annotated) -> list[Annotated]:
+    """A very long sentence is shown in parts, so that drawing stays quick. A blank one has none."""
+    starts = range(0, len(line.tokens), _TOKENS_DRAWN_TOGETHER)
+    return [line.part(slice(start, start + _TOKENS_DRAWN_TOGETHER)) for start in starts]

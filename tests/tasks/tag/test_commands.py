@@ -75,9 +75,10 @@ def test_it_answers_before_the_pipe_ends(spawn, names):
 def test_a_line_is_tagged_to_its_end_or_refused(nlpcli, names, monkeypatch):
     (record,) = nlpcli("predict", names, "--json", stdin=f"{SENTENCE} " * 200).records
     assert len(record["tags"]) == 1600 and record["tags"].count("B-LOC") > 190
-    monkeypatch.setattr(annotation, "MAX_SENTENCE_TOKENS", 7)
+    monkeypatch.setattr(annotation, "LONGEST_LINE", 7)
     assert (
-        "line 2: longer than the limit of 7 tokens" in nlpcli("predict", names, stdin=f"a\n{SENTENCE}").error
+        "line 2: longer than a tagger's limit of 7 characters"
+        in nlpcli("predict", names, stdin=f"a\n{SENTENCE}").error
     )
 
 
