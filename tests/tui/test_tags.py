@@ -25,8 +25,9 @@ def test_walking_through_a_file_and_typing(open_app, model, tmp_path):
     user.press("n")
     user.sees("Token: in")
     user.press("i")
-    user.type("Ada x")
-    assert user.sees("Token: x").count("PER") > screen.count("PER")
+    user.type("in Cape Town")
+    screen = user.sees("Token: Town")
+    assert screen.count("LOC──────") == 2 and "town  Xxx  T-" in screen
 
 
 def test_the_states_on_view_are_those_that_the_tagger_uses(model):

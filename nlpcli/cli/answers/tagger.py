@@ -76,7 +76,7 @@ def _check_format(format: str | None, allowed: tuple[str, ...]) -> None:
 
 
 def _batches(annotator: Annotator, source: Source, encoding: str) -> Iterator[list[Annotated]]:
-    yield from filter(None, map(annotator.take, read_lines(source, encoding)))
+    yield from filter(None, map(annotator.take, read_lines(source, encoding, exact=True)))
     yield from filter(None, [annotator.finish()])
 
 

@@ -112,7 +112,7 @@ class Annotator:
         for number, text in enumerate(texts, self._lines_read + 1):
             if len(text) > LONGEST_LINE:
                 raise NlpcliError(
-                    f"{self._name}, line {number}: longer than a tagger's limit of {LONGEST_LINE:,} characters; "
+                    f"{self._name}, line {number}: longer than the limit of {LONGEST_LINE:,} characters; "
                     "put each sentence on a line of its own"
                 )
         found = list(map(self._finder.find, texts))

@@ -41,7 +41,7 @@ class SentenceTags(Lesson):
         positions, lengths = self.text.positions(rows), self.text.lengths[rows]
         features, vectors = self.words.take(self.text.ids[positions])
         if run.random is not None:
-            is_hidden = run.random.random(features.shape) < self._chance_hidden[features]
+            is_hidden = run.random.random((len(features), 1)) < self._chance_hidden[features]
             features = np.where(is_hidden, np.arange(len(KINDS)), features)
         S, backward = self.network.forward(Words(features, vectors), np.arange(len(positions)), lengths, run)
         loss, crf_backward = self.network.crf.loss(S, self.y[positions], lengths, run)

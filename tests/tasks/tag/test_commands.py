@@ -77,7 +77,7 @@ def test_a_line_is_tagged_to_its_end_or_refused(nlpcli, names, monkeypatch):
     assert len(record["tags"]) == 1600 and record["tags"].count("B-LOC") > 190
     monkeypatch.setattr(annotation, "LONGEST_LINE", 7)
     assert (
-        "line 2: longer than a tagger's limit of 7 characters"
+        "line 2: longer than the limit of 7 characters"
         in nlpcli("predict", names, stdin=f"a\n{SENTENCE}").error
     )
 
