@@ -5,11 +5,12 @@ import sys
 import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
+from nlpcli.core.kernels import kernel
 from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.merging import MergeTable, merge_words, survivors
 from nlpcli.tokenizers.bpe.model import RESULT, MergeModel
 from nlpcli.tokenizers.bpe.pair_table import pair_table
-from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, with_slack
+from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows
 from nlpcli.tokenizers.bpe.rules import WordSplitter
 
 MEMORY_FOR_WORDS = 160_000_000  # bytes, shared out among the threads
@@ -36,7 +37,9 @@ class Merger:
     def symbols(self, words: Rows) -> Rows:
         """The words before any merge: an id for each byte, or under `words` for each character."""
         codes, bounds = _codes(words, self.model.rules.scheme)
-        return Rows(with_slack(self._alphabet.take(codes)), bounds)
+        ids = np.empty(len(codes) + SLACK, np.int32)
+        _look_up.sized(len(codes) / 8)(self._alphabet, codes, ids)
+        return Rows(ids, bounds)
 
     def merged(self, words: Rows, added: dict[bytes, int]) -> Rows:
         """The symbols after every merge, in the form that `merging` describes."""
@@ -110,3 +113,10 @@ def _alphabet(model: MergeModel) -> Ints:
         spelling = model.spelling(token_id)
         alphabet[spelling[0] if is_bytes else ord(spelling.decode(errors="replace")[0])] = token_id
     return alphabet
+
+
+@kernel
+def _look_up(alphabet: Ints, codes: Ints, ids: Ints) -> None:
+    """`alphabet[codes]`, for which numpy would first widen every code to eight bytes."""
+    for at in range(len(codes)):
+        ids[at] = alphabet[codes[at]]

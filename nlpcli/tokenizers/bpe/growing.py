@@ -67,7 +67,7 @@ class Growth:
         return self.size - self._first_new
 
     def learner(self, most: int) -> Learner:
-        return Learner(self._symbols, self._weights, np.array(list(map(len, self._spellings))), most)
+        return Learner(self._symbols, self._weights, self.size, most)
 
     def add(self, merges: Ints) -> None:
         spellings = self._spellings

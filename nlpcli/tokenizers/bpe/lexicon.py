@@ -69,7 +69,7 @@ class Lexicon:
         most = self.size + words
         self._words.reserve(words, characters)
         self._keys = with_room(self._keys, 2 * (self.size + 1), 2 * (most + 1))
-        if len(self._slots) < 2 * most:
+        if 2 * len(self._slots) < 3 * most:
             self._slots = np.zeros(4 << most.bit_length(), np.int32)
             _refill.sized(self.size * 3)(self._table(), self.size)
 
@@ -130,7 +130,9 @@ def _search(table: _Table, size: int, words: Rows, missed: Ints, numbers: Ints) 
         while slots[slot] != EMPTY:
             found = slots[slot]
             has_key = keys[2 * found] == low and keys[2 * found + 1] == high
-            if has_key and (length <= _KEY_BYTES or _ends_alike(known, found - 1, words.items, start, length)):
+            if has_key and (
+                length <= _KEY_BYTES or _ends_alike(known, found - 1, words.items, start, length)
+            ):
                 break
             slot = (slot + 1) & (len(slots) - 1)
         if slots[slot] == EMPTY:
@@ -158,7 +160,9 @@ def _refill(table: _Table, size: int) -> None:
     slots, _, known, _ = table
     for number in range(size):
         start = known.bounds[number]
-        slot = _key_and_hash(table, known.items, start, known.bounds[number + 1] - start)[2] & (len(slots) - 1)
+        slot = _key_and_hash(table, known.items, start, known.bounds[number + 1] - start)[2] & (
+            len(slots) - 1
+        )
         while slots[slot] != EMPTY:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = number + 1

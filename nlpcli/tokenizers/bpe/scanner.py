@@ -98,7 +98,9 @@ def _classify_ascii(text: Array, length: int, digit_kind: int, line_feed_kind: i
         is_letter = _is_between(byte, 0x41, 0x5A) | _is_between(byte, 0x61, 0x7A)
         is_space = (_is_between(byte, 0x09, 0x0D) | (byte == _BLANK)) & (byte != _LINE_FEED)
         is_digit, is_line_feed = _is_between(byte, 0x30, 0x39), byte == _LINE_FEED
-        kinds[at] = LETTER * is_letter | SPACE * is_space | digit_kind * is_digit | line_feed_kind * is_line_feed
+        kinds[at] = (
+            LETTER * is_letter | SPACE * is_space | digit_kind * is_digit | line_feed_kind * is_line_feed
+        )
 
 
 @inline

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from nlpcli.core.arrays import Ints
 from nlpcli.tokenizers.bpe.rows import Rows, rows_of
 
 _THEMSELVES = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -23,8 +24,22 @@ def to_names(spellings: Rows) -> list[str]:
 
 def from_names(names: Collection[str]) -> tuple[Rows, list[int]]:
     """The spellings, and the indices of any names that are not written in this alphabet."""
-    codes = np.frombuffer("".join(names).encode("utf-32-le", "surrogatepass"), "<u4")
-    flat = _BYTES.take(codes, mode="clip")
+    flat = _BYTES.take(_codes("".join(names)), mode="clip")
     spellings = rows_of(flat.astype(np.uint8), np.fromiter(map(len, names), np.int64, len(names)))
     strangers = np.searchsorted(spellings.bounds, np.flatnonzero(flat < 0), side="right") - 1
     return spellings, sorted(set(strangers.tolist()))
+
+
+def halves_of(merges: list[str]) -> Rows:
+    """The spellings in merges such as `Ġ t`: left, right, left, right. ValueError if any is not that."""
+    codes = _codes("\n".join([*merges, ""]))
+    flat = _BYTES.take(codes, mode="clip")
+    gaps = np.flatnonzero(flat < 0)
+    lengths = np.diff(gaps, prepend=-1) - 1
+    if not np.array_equal(codes[gaps], np.tile(_codes(" \n"), len(merges))) or not lengths.all():
+        raise ValueError
+    return rows_of(flat[flat >= 0].astype(np.uint8), lengths)
+
+
+def _codes(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")

@@ -1,17 +1,17 @@
 """Hugging Face's `tokenizer.json` for byte-level BPE. We read versions 1.0 and 2.0, and write 1.0."""
 
+import contextlib
 import json
-from itertools import chain
-from operator import add
 from typing import Any
 
 import numpy as np
 
 from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
-from nlpcli.tokenizers.bpe.formats.alphabet import from_names, to_names
+from nlpcli.tokenizers.bpe.formats.alphabet import from_names, halves_of, to_names
 from nlpcli.tokenizers.bpe.formats.json_keys import Keys, parse
 from nlpcli.tokenizers.bpe.formats.pipeline import read_rules, write_rules
+from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.model import MAX_TOKENS
 from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, byte_rows
 from nlpcli.tokenizers.bpe.rules import Added
@@ -38,13 +38,22 @@ def read(data: bytes) -> BytePairTokenizer:
     rules = read_rules(file)
     vocabulary = model.get("vocab", dict)
     ids = _read_ids(model, vocabulary)
-    merges = _read_merges(model, vocabulary)
     added = _read_added(file, vocabulary)
-    spellings = _spell(model, vocabulary, ids, added)
+    named, strangers = from_names(vocabulary)
+    for index in strangers:
+        if ids[index] not in [token.id for token in added]:
+            raise model.damaged(
+                "vocab", f"holds {list(vocabulary)[index]!r}, which is not in the byte alphabet"
+            )
+    spellings = _spell(model, vocabulary, named, ids, added)
+    in_alphabet = np.delete(np.arange(len(ids)), strangers)
+    merges = _read_merges(
+        model, vocabulary, named.take(in_alphabet) if strangers else named, ids[in_alphabet]
+    )
     tokenizer = BytePairTokenizer(rules, spellings, merges, np.zeros(len(merges), np.int64), added)
     left, right, result = spellings.lengths[merges].T
-    if not (left * right).all() or (left + right != result).any():
-        raise model.damaged("merges", "uses an empty token, or one that added_tokens spells differently")
+    if (left + right != result).any():
+        raise model.damaged("merges", "uses a token that added_tokens spells differently")
     return tokenizer
 
 
@@ -78,45 +87,46 @@ def write(tokenizer: BytePairTokenizer) -> bytes:
 
 
 def _read_ids(model: Keys, vocabulary: dict[str, Any]) -> Ints:
-    values = vocabulary.values()
-    if set(map(type, values)) != {int} or min(values) < 0 or max(values) >= MAX_TOKENS:
+    ids = np.array([*vocabulary.values()] if set(map(type, vocabulary.values())) == {int} else [-1])
+    if ids.min() < 0 or ids.max() >= MAX_TOKENS or "" in vocabulary:
         raise model.damaged("vocab", f"should give each token an id from 0 to {MAX_TOKENS - 1:,}")
-    ids = np.fromiter(values, np.int64, len(values))
     if (uses := np.bincount(ids)).max() > 1:
         raise model.damaged("vocab", f"gives the id {uses.argmax()} to more than one token")
     return ids
 
 
-def _read_merges(model: Keys, vocabulary: dict[str, int]) -> Ints:
+def _read_merges(model: Keys, vocabulary: dict[str, int], named: Rows, ids: Ints) -> Ints:
     entries = model.get("merges", list)
     if entries and str(entries[0]).startswith("#version"):
         entries = entries[1:]
-    try:
-        return _merge_ids(entries, vocabulary)
-    except (KeyError, TypeError, ValueError):
-        for index, entry in enumerate(entries):
-            try:
-                _merge_ids([entry], vocabulary)
-            except KeyError as error:
-                raise model.damaged(f"merges[{index}]", f"needs {error}, which model.vocab lacks") from error
-            except (TypeError, ValueError) as error:
-                raise model.damaged(f"merges[{index}]", "should be two tokens") from error
-        raise model.damaged("merges", "mixes strings and pairs") from None
+    with contextlib.suppress(TypeError, ValueError, IndexError):
+        return _merge_ids(entries, named, ids)
+    for index, entry in enumerate(entries):
+        pair = entry.split(" ") if isinstance(entry, str) else entry
+        if (
+            not isinstance(pair, list)
+            or len(pair) != 2
+            or not all(isinstance(name, str) and name for name in pair)
+        ):
+            raise model.damaged(f"merges[{index}]", "should be two tokens")
+        if lacking := [name for name in (*pair, "".join(pair)) if name not in vocabulary]:
+            raise model.damaged(f"merges[{index}]", f"needs {lacking[0]!r}, which model.vocab lacks")
+    raise model.damaged("merges", "mixes strings and pairs, or is not in the byte alphabet")
 
 
-def _merge_ids(entries: list[Any], vocabulary: dict[str, int]) -> Ints:
-    """All the merges at once: a loop in Python would take longer than the rest of loading."""
-    if entries and isinstance(entries[0], str):
-        names = " \0 ".join(entries).split(" ")
-        lefts, rights = names[::3], names[1::3]
-        if len(names) != 3 * len(entries) - 1 or names[2::3].count("\0") != len(entries) - 1:
-            raise ValueError
-    elif set(map(type, entries)) - {list}:
-        raise TypeError
-    else:
-        lefts, rights = map(list, zip(*entries, strict=True)) if entries else ([], [])
-    ids = map(vocabulary.__getitem__, chain(lefts, rights, map(add, lefts, rights)))
-    return np.fromiter(ids, np.int32, 3 * len(entries)).reshape(3, -1).T.copy()
+def _merge_ids(entries: list[Any], named: Rows, ids: Ints) -> Ints:
+    """All the merges at once, since a loop in Python would take longer than the rest of loading."""
+    if not entries:
+        return np.zeros((0, 3), np.int32)
+    halves = halves_of(entries if set(map(type, entries)) != {list} else list(map(" ".join, entries)))
+    lexicon = Lexicon()
+    numbers = lexicon.number(named)
+    id_of_number = np.empty(lexicon.size, np.int32)
+    id_of_number[numbers] = ids
+    wholes = Rows(halves.items, halves.bounds[::2].copy())
+    return np.column_stack(
+        [id_of_number[lexicon.number(halves)].reshape(-1, 2), id_of_number[lexicon.number(wholes)]]
+    )
 
 
 def _read_added(file: Keys, vocabulary: dict[str, int]) -> list[Added]:
@@ -135,14 +145,8 @@ def _read_added(file: Keys, vocabulary: dict[str, int]) -> list[Added]:
     return list(added.values())
 
 
-def _spell(model: Keys, vocabulary: dict[str, int], ids: Ints, added: list[Added]) -> Rows:
-    named, strangers = from_names(vocabulary)
+def _spell(model: Keys, vocabulary: dict[str, int], named: Rows, ids: Ints, added: list[Added]) -> Rows:
     plain = {token.id: token.text.encode() for token in added}
-    for index in strangers:
-        if ids[index] not in plain:
-            raise model.damaged(
-                "vocab", f"holds {list(vocabulary)[index]!r}, which is not in the byte alphabet"
-            )
     if clash := set(ids[np.isin(ids, [*plain])].tolist()) - {vocabulary.get(token.text) for token in added}:
         raise model.damaged(
             "vocab", f"has gaps in its ids, so an added token would share the id {min(clash)}"
