@@ -32,7 +32,8 @@ LONGEST_TOKEN = 1024  # symbols; else text without spaces would grow one token a
 MAX_SYMBOLS = 700_000_000  # three list entries for each must be countable in 31 bits
 
 NONE = -1
-PAIRS, LISTED, QUEUED, TOKENS = range(4)  # how much of the pairs, occurrences, heap and tokens is in use
+PAIRS, LISTED, QUEUED, TOKENS = range(4)  # in `used`: how many pairs, occurrences, heap entries and tokens
+FLOOR = 4  # also there: the least count that is queued
 
 _BYTES_A_SYMBOL = 30
 _PLACES_A_CALL = 1 << 21  # about 50 ms, after which Ctrl-C gets its turn
@@ -84,7 +85,7 @@ class Learner:
             occurrences=np.empty(pairs + _LOOK_AHEAD, np.int32),
             gained=words.items,
             heap=np.empty((pairs, 2), np.int64),
-            used=np.array([0, 0, 0, size]),
+            used=np.array([0, 0, 0, size, 4**31]),
         )
         numbers, gains = empty_pair_table(min(places, size**2)), 0
         cuts = np.searchsorted(words.bounds, np.arange(0, places, _PLACES_A_CALL)).tolist()
@@ -115,18 +116,37 @@ def _learn(state: _State, min_count: int, merges: Ints) -> int:
 
 @inline
 def _commonest_pair(state: _State) -> int:
-    """The top of the heap, once that entry is up to date. No stale entry below can be better than it says."""
+    """The top of the heap, once that entry is up to date. No stale entry below can be better than it says.
+
+    Most pairs are too rare ever to win, so only those that reach a floor are queued, until none is left.
+    """
     heap, used = state.heap, state.used
-    while used[QUEUED]:
+    while used[QUEUED] or used[FLOOR] > 1:
+        if not used[QUEUED]:
+            used[FLOOR] //= 4
+            _queue_pairs(state, 0)
+            continue
         pair: int = heap[0, TAG] & 0xFFFFFFFF
         if state.counts[pair] == heap[0, COUNT]:
             return pair
-        if state.counts[pair] > 0:
+        if state.counts[pair] >= used[FLOOR]:
             replace_top(heap, used[QUEUED], state.counts[pair], _first_place(state, pair) << 32 | pair)
         else:
             used[QUEUED] -= 1
             replace_top(heap, used[QUEUED], heap[used[QUEUED], COUNT], heap[used[QUEUED], TAG])
     return NONE
+
+
+@inline
+def _queue_pairs(state: _State, first_pair: int) -> None:
+    for pair in range(first_pair, state.used[PAIRS]):
+        count = state.counts[pair]
+        if (
+            count >= state.used[FLOOR]
+            and state.span[state.left[pair]] + state.span[state.right[pair]] <= LONGEST_TOKEN
+        ):
+            rise(state.heap, state.used[QUEUED], count, _first_place(state, pair) << 32 | pair)
+            state.used[QUEUED] += 1
 
 
 @inline
@@ -169,6 +189,7 @@ def _merge(state: _State, pair: int) -> int:
         saved += weight
     state.counts[pair] = 0
     _list_pairs(state, first_new, gains)
+    _queue_pairs(state, first_new)
     return saved
 
 
@@ -200,7 +221,7 @@ def _gain(state: _State, gains: int, place: int, pair: int, weight: int) -> int:
 
 @inline
 def _list_pairs(state: _State, first_new: int, gains: int) -> None:
-    """Sort the gained places into a list for each new pair, by counting, and queue the pairs."""
+    """Sort the gained places into a list for each new pair, by counting."""
     first, end, used = state.first, state.end, state.used
     for gain in range(gains):
         end[state.pair_at[state.gained[gain]]] += 1
@@ -212,13 +233,6 @@ def _list_pairs(state: _State, first_new: int, gains: int) -> None:
         pair = state.pair_at[state.gained[gain]]
         state.occurrences[end[pair]] = state.gained[gain]
         end[pair] += 1
-    for pair in range(first_new, used[PAIRS]):
-        if (
-            state.counts[pair] > 0
-            and state.span[state.left[pair]] + state.span[state.right[pair]] <= LONGEST_TOKEN
-        ):
-            rise(state.heap, used[QUEUED], state.counts[pair], _first_place(state, pair) << 32 | pair)
-            used[QUEUED] += 1
 
 
 @kernel
