@@ -1,12 +1,13 @@
 """What `bpe encode` does: a stream in, and out come lines of tokens, or one array of ids."""
 
 import functools
+import os
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 
@@ -27,6 +28,7 @@ from nlpcli.tokenizers.bpe.workers import naming_lines, thread_count
 Result = TypeVar("Result")
 
 _FEW_IDS = 2000  # so few are labelled sooner one by one than the whole vocabulary is
+_FLUSH_BYTES = 1 << 23
 
 
 @dataclass
@@ -101,7 +103,7 @@ class Encoding:
         if is_device(path):
             raise NlpcliError(f"{path}: is not a file; to send ids down a pipe, use --ids")
         header = {"descr": id_type(self.tokenizer.size).str, "fortran_order": False}
-        total, done, count = total_size(self.sources), 0, 0
+        total, done, count, flushed = total_size(self.sources), 0, 0, 0
 
         def narrowed(ids: Ints, stripe: bytes) -> tuple[Ints, int]:
             return self.tokenizer.checked(ids), len(stripe)
@@ -113,6 +115,7 @@ class Encoding:
                 self._encoded(each, narrowed, False) for each in self.sources
             ):
                 file.write(ids.data)
+                flushed = _start_flushing(file, flushed)
                 done, count = done + length, count + len(ids)
                 yield Progress("encoding", done, total, "bytes")
             file.seek(0)
@@ -150,3 +153,11 @@ class Encoding:
             make_worker, word_stripes(source, splitter, self.encoding), threads, source.name
         )
         self._idle[by_line] += taken
+
+
+def _start_flushing(file: BinaryIO, flushed: int) -> int:
+    """Have the disk write while we work, so that little is left to wait for at the end."""
+    if file.tell() - flushed < _FLUSH_BYTES or not hasattr(os, "posix_fadvise"):
+        return flushed
+    os.posix_fadvise(file.fileno(), flushed, 0, os.POSIX_FADV_DONTNEED)
+    return file.tell()

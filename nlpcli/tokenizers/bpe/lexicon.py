@@ -10,6 +10,7 @@ import numpy as np
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.byte_primitives import copy_padded, packed, unsigned
+from nlpcli.core.kernels.primitives import prefetch
 from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, with_room
 from nlpcli.tokenizers.bpe.scanner import find_at_least
 
@@ -19,6 +20,7 @@ EMPTY = 0  # slots hold numbers from 1
 
 _KEY_BYTES = 15  # the sixteenth holds the length
 _BATCH = 512  # words whose keys stay in the fastest cache
+_SEARCHES = 128
 
 
 class _Table(NamedTuple):
@@ -69,7 +71,7 @@ class Lexicon:
         most = self.size + words
         self._words.reserve(words, characters)
         self._keys = with_room(self._keys, 2 * (self.size + 1), 2 * (most + 1))
-        if 2 * len(self._slots) < 3 * most:
+        if len(self._slots) < 2 * most:
             self._slots = np.zeros(4 << most.bit_length(), np.int32)
             _refill.sized(self.size * 3)(self._table(), self.size)
 
@@ -87,13 +89,15 @@ def _hash(low: int, high: int) -> int:
 
 
 @inline
-def _key_and_hash(table: _Table, text: Array, start: int, length: int) -> tuple[int, int, int]:
-    copy_padded(text, start, min(length, _KEY_BYTES + 1), table.batch, 0)
-    low, high = table.batch[0], table.batch[1]
-    code = _hash(low, high)
+def _first_slot(table: _Table, words: Rows, index: int, key_at: int) -> int:
+    """Where a word hashes to, by all its bytes. Its key is left in the batch."""
+    start = words.bounds[index]
+    length = words.bounds[index + 1] - start
+    copy_padded(words.items, start, min(length, _KEY_BYTES + 1), table.batch, key_at)
+    code = _hash(table.batch[key_at], table.batch[key_at + 1])
     for offset in range(_KEY_BYTES, length, 8):
-        code = _hash(packed(text, start + offset, length - offset), code)
-    return low, high, code
+        code = _hash(packed(words.items, start + offset, length - offset), code)
+    return code & (len(table.slots) - 1)
 
 
 @kernel
@@ -111,7 +115,11 @@ def _guess(table: _Table, words: Rows, numbers: Ints, is_missed: Array) -> None:
         for at in range(count):
             numbers[unsigned(first + at)] = _hash(batch[2 * at], batch[2 * at + 1]) & (len(slots) - 1)
         for at in range(count):
-            numbers[unsigned(first + at)] = slots[unsigned(numbers[unsigned(first + at)])] - 1
+            prefetch(slots, numbers[unsigned(first + at)])
+        for at in range(count):
+            found = slots[unsigned(numbers[unsigned(first + at)])]
+            numbers[unsigned(first + at)] = found - 1
+            prefetch(keys, 2 * found)
         for at in range(count):
             key, low, high = 2 * (numbers[unsigned(first + at)] + 1), batch[2 * at], batch[2 * at + 1]
             differences = (keys[unsigned(key)] ^ low) | (keys[unsigned(key + 1)] ^ high)
@@ -121,26 +129,35 @@ def _guess(table: _Table, words: Rows, numbers: Ints, is_missed: Array) -> None:
 @kernel
 def _search(table: _Table, size: int, words: Rows, missed: Ints, numbers: Ints) -> int:
     """Look through the slots for each missed word, and add it if it is new. Gives the new size."""
-    slots, keys, known, _ = table
-    for index in missed:
-        start = words.bounds[index]
-        length = words.bounds[index + 1] - start
-        low, high, code = _key_and_hash(table, words.items, start, length)
-        slot = code & (len(slots) - 1)
-        while slots[slot] != EMPTY:
-            found = slots[slot]
-            has_key = keys[2 * found] == low and keys[2 * found + 1] == high
-            if has_key and (
-                length <= _KEY_BYTES or _ends_alike(known, found - 1, words.items, start, length)
-            ):
-                break
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] == EMPTY:
-            copy_items(words.items, start, length, known.items, known.bounds[size])
-            known.bounds[size + 1] = known.bounds[size] + length
-            size += 1
-            slots[slot], keys[2 * size], keys[2 * size + 1] = size, low, high
-        numbers[index] = slots[slot] - 1
+    slots, keys, known, batch = table
+    for first in range(0, len(missed), _SEARCHES):
+        count = min(_SEARCHES, len(missed) - first)
+        for at in range(count):
+            batch[3 * at + 2] = _first_slot(table, words, missed[first + at], 3 * at)
+            prefetch(slots, batch[3 * at + 2])
+        for at in range(count):
+            slot = batch[3 * at + 2]
+            prefetch(keys, 2 * slots[slot])
+            prefetch(keys, 2 * slots[(slot + 1) & (len(slots) - 1)])
+            prefetch(known.items, known.bounds[slots[slot]] - 1)
+        for at in range(count):
+            index, low, high, slot = missed[first + at], batch[3 * at], batch[3 * at + 1], batch[3 * at + 2]
+            start = words.bounds[index]
+            length = words.bounds[index + 1] - start
+            while slots[slot] != EMPTY:
+                found = slots[slot]
+                has_key = (keys[2 * found] == low) & (keys[2 * found + 1] == high)
+                if has_key and (
+                    length <= _KEY_BYTES or _ends_alike(known, found - 1, words.items, start, length)
+                ):
+                    break
+                slot = (slot + 1) & (len(slots) - 1)
+            if slots[slot] == EMPTY:
+                copy_items(words.items, start, length, known.items, known.bounds[size])
+                known.bounds[size + 1] = known.bounds[size] + length
+                size += 1
+                slots[slot], keys[2 * size], keys[2 * size + 1] = size, low, high
+            numbers[index] = slots[slot] - 1
     return size
 
 
@@ -159,10 +176,7 @@ def _ends_alike(known: Rows, number: int, text: Array, start: int, length: int) 
 def _refill(table: _Table, size: int) -> None:
     slots, _, known, _ = table
     for number in range(size):
-        start = known.bounds[number]
-        slot = _key_and_hash(table, known.items, start, known.bounds[number + 1] - start)[2] & (
-            len(slots) - 1
-        )
+        slot = _first_slot(table, known, number, 0)
         while slots[slot] != EMPTY:
             slot = (slot + 1) & (len(slots) - 1)
         slots[slot] = number + 1

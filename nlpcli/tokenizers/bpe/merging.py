@@ -13,6 +13,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Ints
 from nlpcli.core.kernels import inline, kernel
+from nlpcli.core.kernels.byte_primitives import unsigned
 from nlpcli.tokenizers.bpe.pair_table import ABSENT, NUMBER, find_slot
 from nlpcli.tokenizers.bpe.rows import SLACK, Rows
 
@@ -74,10 +75,11 @@ def merge_word(table: MergeTable, symbols: Ints, start: int, length: int, space:
         symbols[start + left], symbols[start + right] = table.results[rank], ~latest
         following[left], preceding[after] = after, left
 
-        _replay(tree, leaves + right, _NEVER)
-        _replay(tree, leaves + left, _entry(table, symbols, start, left, after) if after < length else _NEVER)
+        onward = _entry(table, symbols, start, left, after) if after < length else _NEVER
         if before >= 0:
             _replay(tree, leaves + before, _entry(table, symbols, start, before, left))
+        _replay(tree, leaves + right, _NEVER)
+        _replay(tree, leaves + left, onward)
 
 
 @inline
@@ -89,11 +91,11 @@ def _entry(table: MergeTable, symbols: Ints, start: int, left: int, right: int) 
 @inline
 def _replay(tree: Ints, node: int, entry: int) -> None:
     """Put a new entry at a leaf, and play its matches again up to the root."""
-    tree[node] = entry
+    tree[unsigned(node)] = entry
     while node > 1:
-        entry = min(entry, tree[node ^ 1])
+        entry = min(entry, tree[unsigned(node ^ 1)])
         node >>= 1
-        tree[node] = entry
+        tree[unsigned(node)] = entry
 
 
 @kernel

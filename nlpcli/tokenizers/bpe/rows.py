@@ -137,6 +137,8 @@ def _copy_rows(rows: Rows, picks: Ints, joined: Array, batch: Ints) -> int:
     for first in range(0, len(picks), _BATCH):
         count = min(_BATCH, len(picks) - first)
         for at in range(count):
+            prefetch(rows.bounds, picks[unsigned(first + at)])
+        for at in range(count):
             pick = picks[unsigned(first + at)]
             start = batch[0, at] = rows.bounds[unsigned(pick)]
             batch[1, at] = rows.bounds[unsigned(pick + 1)] - start

@@ -17,7 +17,14 @@ import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import SCAN_BYTES, bits_at_least, count_bits, lowest_bit, unsigned
+from nlpcli.core.kernels.byte_primitives import (
+    SCAN_BYTES,
+    bits_at_least,
+    count_bits,
+    lowest_bit,
+    packed,
+    unsigned,
+)
 from nlpcli.tokenizers.bpe.rows import SLACK, Rows, with_room, with_slack
 from nlpcli.tokenizers.splitting import pattern
 
@@ -96,11 +103,12 @@ def _classify_ascii(text: Array, length: int, digit_kind: int, line_feed_kind: i
     for at in range(length):
         byte = text[at]
         is_letter = _is_between(byte, 0x41, 0x5A) | _is_between(byte, 0x61, 0x7A)
-        is_space = (_is_between(byte, 0x09, 0x0D) | (byte == _BLANK)) & (byte != _LINE_FEED)
-        is_digit, is_line_feed = _is_between(byte, 0x30, 0x39), byte == _LINE_FEED
-        kinds[at] = (
-            LETTER * is_letter | SPACE * is_space | digit_kind * is_digit | line_feed_kind * is_line_feed
-        )
+        is_space = _is_between(byte, 0x09, 0x0D) | (byte == _BLANK)
+        kinds[at] = SPACE if is_space else LETTER if is_letter else OTHER
+        if _is_between(byte, 0x30, 0x39):
+            kinds[at] = digit_kind
+        if byte == _LINE_FEED:
+            kinds[at] = line_feed_kind
 
 
 @inline
@@ -112,16 +120,18 @@ def _is_between(byte: int, lowest: int, highest: int) -> bool:
 def _classify_others(text: Array, leads: Ints, code_point_kinds: Array, kinds: Array) -> None:
     """Give each byte of a longer character its kind. Bytes that are not valid UTF-8 stay OTHER."""
     for at in leads:
-        width = 2 + int(text[at] >= 0xE0) + int(text[at] >= 0xF0)
-        code, is_valid = text[at] & (0xFF >> width), True
-        for offset in range(1, width):
-            is_valid &= text[at + offset] & 0xC0 == _CONTINUATION
-            code = code << 6 | text[at + offset] & 0x3F
-        is_shortest_form = code >= 1 << (5 * width - 4) or width == 2
-        if is_valid and is_shortest_form and code < _LAST_PLANE_END:
-            kind = kinds[at] = code_point_kinds[code]
+        four = packed(text, at, 4)
+        width = 2 + int(four & 0xFF >= 0xE0) + int(four & 0xFF >= 0xF0)
+        payload = (
+            (four & 0xFF >> width) << 18 | (four & 0x3F00) << 4 | (four >> 10) & 0xFC0 | (four >> 24) & 0x3F
+        )
+        code = payload >> 6 * (4 - width)
+        is_continued = (four ^ 0x80808000) & 0xC0C0C000 & ((1 << 8 * width) - 1) == 0
+        is_shortest_form = (width == 2) | (code >> (5 * width - 4) > 0)
+        if is_continued & is_shortest_form & (code < _LAST_PLANE_END):
+            kind = kinds[unsigned(at)] = code_point_kinds[unsigned(code)]
             for offset in range(1, width):
-                kinds[at + offset] = APART_REST if kind == APART else kind
+                kinds[unsigned(at + offset)] = APART_REST if kind == APART else kind
 
 
 @inline
@@ -172,7 +182,7 @@ def _find_at_least(array: Array, length: int, least: int, places: Ints) -> int:
         at = count
         count += count_bits(bits)
         while at < count:
-            for _ in range(8):  # writing a few too many is cheaper than guessing where the loop ends
+            for _ in range(16):  # writing a few too many is cheaper than guessing where the loop ends
                 places[unsigned(at)] = block + lowest_bit(bits)
                 bits &= bits - 1
                 at += 1
