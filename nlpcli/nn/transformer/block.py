@@ -26,6 +26,8 @@ class Block(Layer):
         self.feed_norm = LayerNorm(hidden, start)
         self.widen = Linear(hidden, WIDENING * hidden, start)
         self.narrow = Linear(WIDENING * hidden, hidden, start)
+        for linear in (self.attention.input, self.attention.output, self.widen, self.narrow):
+            linear.weight.reads_state = True
 
     def forward(
         self, X: Floats, run: Pass, cache: Floats, spans: list[Span], dropout_rate: float

@@ -11,7 +11,7 @@ from nlpcli.core.wording import counted
 from nlpcli.files.container import Stored
 from nlpcli.files.sources import names_of
 from nlpcli.nn.layer import random_start, shapes_only
-from nlpcli.tasks.language import defaults
+from nlpcli.tasks.language import defaults, transformer_defaults
 from nlpcli.tasks.language.corpus import Corpus, read_corpus
 from nlpcli.tasks.language.evaluation import perplexity, total_loss
 from nlpcli.tasks.language.lesson import Batches, NextToken
@@ -51,6 +51,8 @@ class LanguageCourse(Course[LanguageModel]):
         self, request: Request, model: LanguageModel | None
     ) -> Generator[Event, None, Plan[LanguageModel]]:
         choices = request.choices
+        is_transformer = (model.architecture if model else choices).model == "transformer"
+        usual = transformer_defaults if is_transformer else defaults
         unit = choices.tokenizer or ("word" if choices.vectors else "char")
         reader = model.tokenizer if model else reader_named(unit, bool(choices.lower), choices.pattern)
         self._corpus = corpus = yield from read_corpus(request, reader)
@@ -59,26 +61,24 @@ class LanguageCourse(Course[LanguageModel]):
         )
 
         if model is None:
-            architecture = defaults.choose_architecture(corpus, choices, vectors.size if vectors else None)
+            architecture = usual.choose_architecture(corpus, choices, vectors.size if vectors else None)
         else:
             architecture = model.architecture
-        batch, window = defaults.choose_batch(corpus, choices, architecture)
-        step_values = (
-            batch * window * (corpus.tokenizer.size + 24 * architecture.hidden * architecture.layers)
-        )
+        batch, window = usual.choose_batch(corpus, choices, architecture)
+        step_values = batch * _values_in_a_row(architecture, corpus.tokenizer.size, window)
         require_room(LanguageModel(corpus.tokenizer, architecture, shapes_only), step_values, request)
         batches = Batches(corpus.training, batch, window, choices.seed or 0)
         is_fine_tuning = request.init is not None and request.destination.resume is None
-        recipe = defaults.choose_recipe(corpus, choices, architecture, batches, is_fine_tuning)
+        recipe = usual.choose_recipe(corpus, choices, architecture, batches, is_fine_tuning)
 
         if model is None:
             model = _untrained(corpus, architecture, choices.seed or 0)
         if vectors:
             vectors.copy_into(model.embedding, bool(choices.freeze))
         if is_fine_tuning:
-            model.set_dropout(defaults.choose_dropout(corpus, choices, architecture))
+            model.set_dropout(usual.choose_dropout(corpus, choices, architecture))
         model.embedding.weight.frozen = bool(choices.freeze)
-        defaults.share_out_weight_decay(model)
+        usual.share_out_weight_decay(model)
 
         yield from _introduce(request, corpus, batches, is_fine_tuning)
         if vectors:
@@ -103,6 +103,15 @@ class LanguageCourse(Course[LanguageModel]):
 
             baselines |= ngram_baselines(corpus.training, corpus.held_out, corpus.tokenizer.size)
         return baselines
+
+
+def _values_in_a_row(shape: Architecture, vocabulary: int, window: int) -> int:
+    """About how many numbers a step holds for each row of its batch."""
+    in_a_layer = 24 * shape.hidden * window
+    if shape.heads and shape.context:
+        seen = window + shape.context
+        in_a_layer += 24 * shape.hidden * seen + 2 * shape.heads * window * min(seen, 2 * shape.context + 64)
+    return vocabulary * window + in_a_layer * shape.layers
 
 
 def _untrained(corpus: Corpus, architecture: Architecture, seed: int) -> LanguageModel:

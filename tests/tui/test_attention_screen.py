@@ -1,0 +1,39 @@
+import pytest
+
+from nlpcli.nn.layer import random_start
+from nlpcli.tasks.language import model as language
+from nlpcli.tasks.seq2seq.model import Translator
+from nlpcli.tasks.seq2seq.network import Architecture
+from nlpcli.tokenizers.splitting import Splitter
+from nlpcli.tokenizers.vocabulary import Vocabulary
+
+WORDS = Vocabulary(Splitter("whitespace"), ["one", "two", "[/]"])
+
+
+@pytest.fixture
+def transformer(tmp_path):
+    shape = language.Architecture("transformer", embedding=8, hidden=8, layers=2, heads=2, context=4)
+    language.LanguageModel(WORDS, shape, random_start(0)).to_stored().save(tmp_path / "t.safetensors")
+    return tmp_path / "t.safetensors"
+
+
+def test_walking_through_the_heads_and_the_lines_of_a_text(open_app, transformer, tmp_path):
+    (tmp_path / "text.txt").write_text("one [/] \x1b[2J\n\n" + "two " * 200 + "last\n")
+    user = open_app("inspect", transformer, tmp_path / "text.txt", "--tui", "--head", 1)
+    assert "␛[2J" in user.sees("[/]") and "layer 0, head 1" in user.screen
+    user.press("right")
+    user.sees("layer 1, head 0")
+    user.press("l", "n", "pagedown")
+    assert "layer 0, head 0" in user.sees("% two") and "[/]" not in user.screen
+    user.resize(40, 12)
+    user.press("n")
+    user.sees("last line")
+
+
+def test_a_translator_opens_on_its_attention(open_app, tmp_path):
+    model = Translator(WORDS, WORDS, Architecture(embedding=4, hidden=4), random_start(0))
+    model.to_stored().save(tmp_path / "m.safetensors")
+    user = open_app("tui", tmp_path / "m.safetensors")
+    assert "heads" not in user.sees("Type a line")
+    user.type("one")
+    user.sees("100%")
