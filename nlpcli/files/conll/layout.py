@@ -1,6 +1,7 @@
 """Which columns a CoNLL file has, and how to read and change one of its rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from nlpcli.core.errors import NlpcliError
 
@@ -43,13 +44,17 @@ class Layout:
         """The row with this tag in its place, and every other character as it was."""
         if self.tag == self.width:
             return line.rstrip(PADDING) + self.separator + tag + ("\r" if line.endswith("\r") else "")
+        if self._keeps_empty_fields and self.tag < self.width - 1:  # the common case, only for speed
+            pieces = line.split("\t", self.tag + 1)
+            pieces[self.tag] = tag
+            return "\t".join(pieces)
         pieces, at = _pieces(line, self.separator), self.tag
         if len(pieces) != self.width:
             at = [place for place, piece in enumerate(pieces) if piece][self.tag]
         start = sum(map(len, pieces[:at])) + at
         return line[:start] + tag + line[start + len(pieces[at]) :]
 
-    @property
+    @cached_property
     def _keeps_empty_fields(self) -> bool:
         return self.separator == "\t" and self.is_conllu
 
