@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
-from nlpcli.files.conll.layout import CONLLU_COLUMNS, PADDING, PLACEHOLDERS, Layout
+from nlpcli.files.conll.layout import CONLLU_COLUMNS, PADDING, PLACEHOLDERS, UNSPECIFIED, Layout
 
 DOCUMENT_START = "-DOCSTART-"
 NOT_A_WORD = re.compile(r"[0-9]+[-.][0-9]+")  # the ID of a range of words, 3-4, or of an empty node, 5.1
@@ -47,58 +47,48 @@ def opens_conll(line: str, expected: Expected) -> bool:
     layout = _shape([line])
     fields, precedent = layout.fields(line), expected.precedent
     if layout.separator == "\t":
-        is_row = " " not in fields[0] and not expected.tags.isdisjoint(fields[1:])
+        is_row = " " not in fields[0] and not (expected.tags | {UNSPECIFIED}).isdisjoint(fields[1:])
         return is_row or layout.is_conllu or bool(_titles(fields))
-    if precedent is None or layout.width != precedent.width:
-        return False
-    return fields[precedent.tag] in expected.tags and any(map(str.isalpha, fields[precedent.tag]))
+    # With spaces, `Malcolm X` would pass for a row. It takes a tag like `B-PER`, or the model's layout.
+    if precedent and (precedent.separator, precedent.width) == (" ", layout.width):
+        return fields[precedent.tag] in expected.tags and any(map(str.isalpha, fields[precedent.tag]))
+    return fields[-1] in expected.tags and fields[-1].startswith(("B-", "I-"))
 
 
 def find_layout(lines: list[str], expected: Expected, place: str) -> tuple[Layout, bool]:
     """The layout of a file whose first rows are `lines`, and whether the first of them is a header."""
-    names = _titles(_shape(lines[:1]).fields(lines[0]))
-    rows = (lines[1:] if names else lines) or lines
-    layout = _shape(rows)
+    header = _titles(_shape(lines[:1]).fields(lines[0]))
+    rows = (lines[1:] if header else lines) or lines
+    precedent = expected.precedent
+    layout = _shape(rows, may_lack_tags=bool(precedent and precedent.is_numbered) and not expected.needs_tags)
     if layout.width > 1 and all(_QUOTED.fullmatch(field) for row in rows for field in layout.fields(row)):
-        raise NlpcliError(
-            f"{place}: its fields are in quotes, which CoNLL does not have; save it without them"
-        )
+        raise NlpcliError(f"{place}: its fields are in quotes, which CoNLL has none of; save it without them")
     if expected.format == "conllu":
         layout = Layout(layout.separator, len(CONLLU_COLUMNS), True, 1, 0)
-    titles = list(CONLLU_COLUMNS) if layout.is_conllu else names
+    titles = list(CONLLU_COLUMNS) if layout.is_conllu else header[: layout.width]
 
-    if expected.text is not None:
-        token = _column("--text", expected.text, titles, layout.width, place)
-        layout = dataclasses.replace(layout, token=token, is_numbered=layout.is_numbered and token > 0)
-    elif named := [at for at, name in enumerate(names[: layout.width]) if name in _TOKEN_TITLES]:
-        layout = dataclasses.replace(layout, token=named[0])
-    elif _has_same_columns(layout, expected.precedent) and expected.precedent:
-        layout = dataclasses.replace(layout, token=expected.precedent.token)
-
-    if expected.label is not None:
-        tag = _column("--label", expected.label, titles, layout.width + (not expected.needs_tags), place)
-    elif len(named := [at for at, name in enumerate(names[: layout.width]) if name in _TAG_TITLES]) == 1:
-        tag = named[0]
-    else:
-        tag = _usual_tag_column(layout, rows, expected, place)
+    token = _token_column(layout, titles, expected, place)
+    layout = dataclasses.replace(layout, token=token, is_numbered=layout.is_numbered and token > 0)
+    tag = _tag_column(layout, titles, rows, expected, place)
     if expected.needs_tags and tag == layout.width:
         raise NlpcliError(
             f"{place}: has no tag; each row needs a token and its tag, with a tab or a space between them"
         )
-    if tag == layout.token or (tag == 0 and layout.is_numbered):
+    if tag == token or (tag == 0 and layout.is_numbered):
         raise NlpcliError(f"{place}: column {tag + 1} cannot also hold the tags; choose another with --label")
-    return dataclasses.replace(layout, tag=tag), bool(names)
+    return dataclasses.replace(layout, tag=tag), bool(header)
 
 
-def _shape(rows: list[str]) -> Layout:
+def _shape(rows: list[str], may_lack_tags: bool = False) -> Layout:
     """The layout but for its tag column. The commonest width counts, so that the odd row gets the blame."""
     separator = "\t" if 2 * sum("\t" in row.strip(PADDING) for row in rows) >= len(rows) else " "
     table = list(map(Layout(separator, 1, False, 0, 1).fields, rows))
     ((width, _),) = Counter(map(len, table)).most_common(1)
     ids = [fields[0] for fields in table if len(fields) == width and not NOT_A_WORD.fullmatch(fields[0])]
     counts_up = ids == [str(number + 1) for number in range(len(ids))]
+    has_room = width >= (2 if may_lack_tags else 3)
     # With CoNLL-U's width, a slip in the count is an error to report, and no sign of another layout.
-    is_numbered = all(map(str.isdigit, ids)) if width == len(CONLLU_COLUMNS) else width > 2 and counts_up
+    is_numbered = all(map(str.isdigit, ids)) if width == len(CONLLU_COLUMNS) else has_room and counts_up
     return Layout(separator if width > 1 else "\t", width, is_numbered, int(is_numbered), width)
 
 
@@ -109,13 +99,26 @@ def _titles(fields: list[str]) -> list[str]:
     return names if is_header else []
 
 
-def _has_same_columns(layout: Layout, other: Layout | None) -> bool:
-    return other is not None and (layout.width, layout.is_numbered) == (other.width, other.is_numbered)
+def _precedent_for(layout: Layout, expected: Expected) -> Layout | None:
+    """The training file's layout, if it has the same columns."""
+    other = expected.precedent
+    return other if other and (layout.width, layout.is_numbered) == (other.width, other.is_numbered) else None
 
 
-def _usual_tag_column(layout: Layout, rows: list[str], expected: Expected, place: str) -> int:
-    if _has_same_columns(layout, expected.precedent) and expected.precedent:
-        return expected.precedent.tag
+def _token_column(layout: Layout, titles: list[str], expected: Expected, place: str) -> int:
+    if expected.text is not None:
+        return _column("--text", expected.text, titles, layout.width, place)
+    named = [at for at, title in enumerate(titles) if title in _TOKEN_TITLES]
+    return named[0] if named and not layout.is_conllu else (_precedent_for(layout, expected) or layout).token
+
+
+def _tag_column(layout: Layout, titles: list[str], rows: list[str], expected: Expected, place: str) -> int:
+    if expected.label is not None:
+        return _column("--label", expected.label, titles, layout.width + (not expected.needs_tags), place)
+    if len(named := [at for at, title in enumerate(titles) if title in _TAG_TITLES]) == 1:
+        return named[0]
+    if precedent := _precedent_for(layout, expected):
+        return precedent.tag
     if layout.is_conllu:
         if not expected.needs_tags and not expected.tags <= _UNIVERSAL_TAGS:
             raise NlpcliError(

@@ -2,7 +2,8 @@ import pytest
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.conll import reading
-from nlpcli.files.conll.detection import Expected
+from nlpcli.files.conll.detection import Expected, opens_conll
+from nlpcli.files.conll.layout import Layout
 from nlpcli.files.conll.reading import ConllReader, read_conll
 from nlpcli.files.sources import find_source, text_source
 
@@ -92,6 +93,25 @@ def test_a_bad_row_is_named(text, expected, message):
         read(text, **expected)
 
 
+@pytest.mark.parametrize(
+    ("line", "separator", "is_conll"),
+    [
+        ("Ada\tX", "\t", True),
+        ("Ada\t_", " ", True),
+        ("Ada NNP B-NP B-PER", "\t", True),
+        ("# sent_id = 1", "\t", True),
+        ("Malcolm X", " ", True),
+        ("Malcolm X", "\t", False),
+        ("Stop .", " ", False),
+        ("# a heading", "\t", False),
+        ("17\tAda met Bob", "\t", False),
+    ],
+)
+def test_the_first_line_tells_rows_from_running_text(line, separator, is_conll):
+    expected = Expected(precedent=Layout(separator, 2, False, 0, 1), tags=frozenset(["X", ".", "B-PER"]))
+    assert opens_conll(line, expected) == is_conll
+
+
 def test_an_endless_sentence_is_refused_before_its_end(monkeypatch):
     monkeypatch.setattr(reading, "MAX_SENTENCE_TOKENS", 10)
     with pytest.raises(NlpcliError, match="line 3: the sentence is longer than the limit"):
@@ -112,3 +132,9 @@ def test_filling_in_changes_nothing_else(before, after):
     reader = ConllReader(text_source(""), Expected(tags=frozenset("XY"), needs_tags=False))
     (sentence,) = reader.take(before.split("\n")[:-1]) + reader.finish()
     assert sentence.filled(["X", "Y"]) == after
+
+
+def test_ids_and_tokens_alone_follow_a_numbered_training_file():
+    numbered = Layout("\t", 3, True, 1, 2)
+    assert read("1\ta\n2\tb\n", precedent=numbered, needs_tags=False) == [(["a", "b"], [])]
+    assert read("1\ta\n2\tb\n") == [(["1", "2"], ["a", "b"])]
