@@ -21,6 +21,7 @@ from nlpcli.tokenizers.vocabulary import Vocabulary
 Scores: TypeAlias = dict[tuple[int, str], Floats]
 
 _UNITS_AT_ONCE = 32
+_PASSAGE_CHARACTERS = 400
 
 
 class Ranked(NamedTuple):
@@ -76,9 +77,10 @@ def find_units(model: Traceable, text: str, target: Target, signals: Sequence[st
 
 
 def telling_passage(
-    model: Traceable, text: str, finding: Finding, unit: Ranked, length: int = 300
+    model: Traceable, text: str, finding: Finding, unit: Ranked
 ) -> Iterator[tuple[list[str], Floats]]:
     """The tokens and the unit's values, piece by piece, in the passage where the target varies most."""
+    length = max(_PASSAGE_CHARACTERS * len(finding.target) // len(text), 1)
     starts = range(0, max(len(finding.target) - length, 0) + 1, length)
     start = max(starts, key=lambda start: finding.target[start : start + length].var())
     for trace in _traces(model, text):

@@ -12,7 +12,7 @@ from textual.containers import Horizontal, Vertical
 
 from nlpcli.core.events import Event, Job, Note, Progress
 from nlpcli.render.gradients import GradientReport
-from nlpcli.render.lines import Line, bar, spread, wrapped
+from nlpcli.render.lines import Line, spread, wrapped
 from nlpcli.render.palette import Palette
 from nlpcli.render.visible import visible
 from nlpcli.tui.page import Page
@@ -51,6 +51,7 @@ class GradientsPage(Page):
         #recall { height: 4fr; }
         #findings { height: 8; }
     }
+    GradientsPage.-of-models #beside { max-width: 36; }
     .-short GradientsPage #findings { height: 6; }
     """
 
@@ -65,6 +66,7 @@ class GradientsPage(Page):
         self._norms = Plot("waiting for the first gradient", id="norms", title="Gradient norm")
         self._recall = Plot(id="recall", title="Right answers, %")
         self._recall.display = not paths
+        self.set_class(bool(paths), "-of-models")
         self._readings = Canvas(self._draw_readings, id="readings", classes="panel")
         self._findings = Canvas(self._draw_findings, id="findings", title="Findings")
 
@@ -122,7 +124,7 @@ class GradientsPage(Page):
         self._readings.border_title = f"At distance {self.cursor}"
         stage = self._stage
         self._findings.border_subtitle = (
-            f"{stage.stage} {bar(stage.done / stage.total, 20)}" if stage and stage.total else ""
+            f"{stage.stage} {stage.done / stage.total:.0%}" if stage and stage.total else ""
         )
         self._readings.redraw()
         self._findings.redraw()
