@@ -20,7 +20,7 @@ from nlpcli.tokenizers.vocabulary import Vocabulary
 # For each (layer, signal), a number for each unit.
 Scores: TypeAlias = dict[tuple[int, str], Floats]
 
-_UNITS_AT_ONCE = 32
+_UNITS_AT_ONCE = 8
 _PASSAGE_CHARACTERS = 400
 
 
