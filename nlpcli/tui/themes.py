@@ -34,12 +34,12 @@ def _theme(name: str, scheme: Scheme, surface: str, panel: str) -> Theme:
 
 
 def _plain_theme(name: str) -> Theme:
-    """In the terminal's own colours, with cursors in reverse video, so that they show with none."""
+    """In the terminal's own colours, with cursors underlined, so that they show with none."""
     theme = BUILTIN_THEMES[name]
     variables = {"border": "ansi_cyan", "border-blurred": "ansi_default"}
     for cursor in ("block-cursor", "block-cursor-blurred", "input-cursor"):
         variables |= {f"{cursor}-{part}": "ansi_default" for part in ("foreground", "background")}
-        variables[f"{cursor}-text-style"] = "bold" if "blurred" in cursor else "bold reverse"
+        variables[f"{cursor}-text-style"] = "bold" if "blurred" in cursor else "bold underline"
     return replace(theme, primary="ansi_cyan", accent="ansi_yellow", variables=theme.variables | variables)
 
 
