@@ -11,6 +11,8 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Job
 from nlpcli.files.sources import find_sources
 from nlpcli.tui.feed import TextFeed
+from nlpcli.tui.jobs import WATCHED, JobProcess
+from nlpcli.tui.terminal import require_terminal
 
 if TYPE_CHECKING:
     from nlpcli.tui.page import Page
@@ -28,9 +30,13 @@ def show(*pages: "Page") -> None:
 
 def watch(job: Job) -> None:
     """Run `job` on the training screen. Another process runs it, so its sources must be `held()`."""
+    started = None
+    if _collected() is None:  # the job gets under way while the app loads
+        require_terminal()
+        started = JobProcess(job, WATCHED)
     from nlpcli.tui.screens.training.page import TrainingPage
 
-    show(TrainingPage(job))
+    show(TrainingPage(started or job))
 
 
 def is_at_hand() -> bool:

@@ -32,29 +32,28 @@ _PLAIN = Palette(depth=None)
 
 
 def tell(plot: Story) -> None:
-    _merges(plot)
+    _merges()
     model = _training(plot)
     _states(plot, model)
-    _heading(story.WRITING, "generate", plot.model_name, story.PROMPT, "--seed", plot.seed)
+    _heading(story.WRITING, command_line("generate", plot.model_name, story.PROMPT, "--seed", plot.seed))
     written = "".join(text for (text,) in generate(model, story.PROMPT, sampling=Sampling(seed=plot.seed)))
     _write(wrapped(story.PROMPT + written, _WIDTH))
     output.write_text("In a terminal, nlpcli demo shows all this live.\n")
 
 
-def _merges(plot: Story) -> None:
-    _heading(story.TOKENS, *plot.tokenizer_command)
-    (tokenizer,) = [
-        each.model for each in train(plot.tokenizer_request, Control()) if isinstance(each, Snapshot)
-    ]
+def _merges() -> None:
+    _heading(story.TOKENS, story.MERGING_COMMAND)
+    (tokenizer,) = [each.model for each in train(story.MERGING, Control()) if isinstance(each, Snapshot)]
     assert isinstance(tokenizer, BytePairTokenizer)
-    rows = tracing.merge_rows(tokenizer)[:8]
-    _write(f"merge {rank}: {left} + {right}, seen {count:,} times" for rank, left, right, _, count in rows)
     trace = tracing.Trace(tokenizer, tracing.words_of(tokenizer, story.SENTENCE))
-    _write(f"after {rank:3}: {' '.join(trace.tokens(rank))}" for rank in (20, 100, story.MERGES))
+    _write(
+        f"{f'{left} + {right}':14} {count} times   {' '.join(trace.tokens(rank))}"
+        for rank, left, right, _, count in tracing.merge_rows(tokenizer)
+    )
 
 
 def _training(plot: Story) -> LanguageModel:
-    _heading(story.LEARNING, *plot.model_command)
+    _heading(story.LEARNING, command_line(*plot.model_command))
     record = RunRecord()
     for event in train_language_model(plot.model_request, Control(wants_samples=True, wants_snapshots=True)):
         record.add(event)
@@ -75,10 +74,10 @@ def _states(plot: Story, model: LanguageModel) -> None:
     passage = plot.passage
     trace = Tracer(model).read(passage[: 4 * _COLUMNS])
     assert trace
-    _heading(story.STATES, "inspect", plot.model_name)
+    _heading(story.STATES, command_line("inspect", plot.model_name))
     _write_picture([*_strip(trace, 0, 0, "hidden", range(10)), heatmap_legend(_PLAIN, "    −1", "+1")])
 
-    _heading(story.QUOTES, "inspect", plot.model_name, "--probe", "quotes")
+    _heading(story.QUOTES, command_line("inspect", plot.model_name, "--probe", "quotes"))
     layer, signal, unit, score = ranked(find_units(model, passage, PROBES["quotes"]).scores)[0]
     _write([f"unit {unit}'s {signal} state has a correlation of {score:+.2f} with being inside quotes"])
     starts = range(0, len(trace.ids), _COLUMNS)
@@ -93,10 +92,10 @@ def _strip(trace: Trace, start: int, layer: int, signal: str, units: Sequence[in
     return [[Segment("    " + visible("".join(trace.tokens[steps])))], *rows]
 
 
-def _heading(caption: Caption, *command: object) -> None:
+def _heading(caption: Caption, command: str) -> None:
     text = "\n".join(wrapped(caption.text, _WIDTH + 2))
     output.write_text(f"{caption.title}\n{'=' * len(caption.title)}\n{text}\n\n")
-    _write([f"$ {command_line(*command)}"], end="")
+    _write([f"$ {command}"], end="")
 
 
 def _write(lines: Iterable[str], end: str = "\n") -> None:

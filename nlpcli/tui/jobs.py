@@ -7,10 +7,13 @@ import subprocess
 import tempfile
 import threading
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
 from nlpcli.core.events import Control, Event, Finished, Job, Note
 from nlpcli.tui.job_child import Failed, command_line
+
+WATCHED = Control(wants_samples=True, wants_snapshots=True)  # what the training screen asks of a job
 
 _SECONDS_TO_SAVE = 60
 
@@ -22,6 +25,8 @@ class JobProcess:
         self.is_paused = False
         self.is_stopped = False
         self.error: str | None = None
+        self.on_end: Callable[[], object] = lambda: None  # called from another thread
+        self.is_running = True
         self.last_words: list[str] = []  # what the user should still see once the app has closed
         self._events: deque[Event] = deque()
         self._requests: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -38,10 +43,6 @@ class JobProcess:
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
         threading.Thread(target=self._write, daemon=True).start()
-
-    @property
-    def is_running(self) -> bool:
-        return self._reader.is_alive()
 
     def take_events(self) -> list[Event]:
         """Those that have arrived since the last call."""
@@ -78,10 +79,17 @@ class JobProcess:
 
     def _read(self) -> None:
         assert self._process.stdout
-        with suppress(EOFError, pickle.UnpicklingError), self._process.stdout as pipe:
-            while True:
-                self._receive(pickle.load(pipe))
-        self._requests.put(None)
+        try:
+            with suppress(EOFError, pickle.UnpicklingError), self._process.stdout as pipe:
+                while True:
+                    self._receive(pickle.load(pipe))
+        finally:
+            self._requests.put(None)
+            self._bury()
+            self.is_running = False
+            self.on_end()
+
+    def _bury(self) -> None:
         with self._complaints as complaints:
             if code := self._process.wait():
                 complaints.seek(0)

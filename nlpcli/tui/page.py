@@ -59,9 +59,10 @@ class Page(Widget, can_focus=True):
         wanted = [each for each in self.query(self.FIRST_FOCUS) if each.focusable] if self.FIRST_FOCUS else []
         self.screen.set_focus(wanted[0] if wanted else self, scroll_visible=False)
 
-    def run_job(self, job: Job, control: Control | None = None) -> JobProcess:
+    def run_job(self, job: Job | JobProcess, control: Control | None = None) -> JobProcess:
         """Start `job` in a child process. It goes on while the page is out of view, and ends with the app."""
-        self.job = process = JobProcess(job, control)
+        self.job = process = job if isinstance(job, JobProcess) else JobProcess(job, control)
+        self.has_job_ended = False
         self.workbench.jobs.append(process)
 
         def deliver() -> None:
@@ -70,11 +71,13 @@ class Page(Widget, can_focus=True):
                 self.job_reported(events)
             if has_ended:
                 timer.stop()
+            if has_ended and self.job is process and not self.has_job_ended:
                 self.has_job_ended = True
                 self.job_ended(process.error)
                 self.refresh_bindings()
 
         timer = self.set_interval(self.SECONDS_BETWEEN_UPDATES, deliver)
+        process.on_end = lambda: self.call_later(deliver)
         self.refresh_bindings()
         return process
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from nlpcli.files.sources import Source
+from nlpcli.core.events import Control, Events
+from nlpcli.files.sources import Source, text_source
 from nlpcli.files.text import read_text
 from nlpcli.render.shell import command_line
 from nlpcli.tasks.checkpoints import Destination
@@ -13,8 +14,12 @@ from nlpcli.tasks.request import Choices, Request
 from nlpcli.tokenizers.bpe.training import Request as TokenizerRequest
 
 CORPUS = "corpus:python-docs"
-MERGES = 600
-SENTENCE = "The function returns the value of the expression"
+WORD_COUNTS = "low 5\nlower 2\nnewest 6\nwidest 3\n"  # the lecture's
+SENTENCE = "lowest newest wider"
+MERGING = TokenizerRequest(
+    [text_source(WORD_COUNTS, "four words")], merges=9, scheme="words", from_counts=True
+)
+MERGING_COMMAND = f"printf {WORD_COUNTS!r} | nlpcli bpe train --from-counts --scheme words --merges 9"
 PROMPT = "The value of the "
 
 _PASSAGE_CHARACTERS = 20_000
@@ -27,7 +32,7 @@ class Caption(NamedTuple):
 
 TOKENS = Caption(
     "Text becomes tokens",
-    "Byte-pair encoding starts from single bytes and keeps merging the commonest pair. Watch words form.",
+    "Byte-pair encoding starts from letters and keeps merging the commonest pair, here in four words.",
 )
 LEARNING = Caption(
     "A network learns",
@@ -67,14 +72,6 @@ class Story:
         return tail[max(paragraphs, key=lambda start: tail.count('"', start, start + 600), default=0) :]
 
     @property
-    def tokenizer_request(self) -> TokenizerRequest:
-        return TokenizerRequest([self.source], merges=MERGES, threads=self.threads)
-
-    @property
-    def tokenizer_command(self) -> list[object]:
-        return ["bpe", "train", CORPUS, "--merges", MERGES]
-
-    @property
     def model_request(self) -> Request:
         destination = Destination(self.output, command=command_line("train", CORPUS, "-o", self.output))
         choices = Choices(time=self.seconds, seed=self.seed)
@@ -83,3 +80,10 @@ class Story:
     @property
     def model_command(self) -> list[object]:
         return ["train", CORPUS, "-o", self.model_name, "--time", f"{self.seconds:g}"]
+
+    def rehearse(self, control: Control) -> Events:
+        """A job that trains for two steps, so that the first run's compiling is done during the merges."""
+        from nlpcli.tasks.language.training import train_language_model
+
+        for _ in train_language_model(Request([self.source], choices=Choices(steps=2), threads=1), control):
+            yield from ()

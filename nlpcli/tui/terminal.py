@@ -5,11 +5,9 @@ import os
 import select
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from nlpcli.core.errors import NlpcliError
-
-_NO_TERMINAL = "the full-screen app needs a terminal, and there is none; use the plain commands here"
 
 
 class _Unbuffered(io.FileIO):
@@ -21,10 +19,8 @@ class _Unbuffered(io.FileIO):
 @contextmanager
 def on_the_terminal() -> Iterator[None]:
     """Descriptors 0, 1 and 2 are the terminal in this block, and `sys.stdin` still reads what was piped."""
-    if os.environ.get("TERM") == "dumb":
-        raise NlpcliError(_NO_TERMINAL)
     redirected = [number for number in (0, 1, 2) if not os.isatty(number)]
-    terminal = _open_terminal() if redirected else os.dup(0)
+    terminal = _open_terminal()
     originals = {number: os.dup(number) for number in redirected}
     if 0 in originals:
         sys.stdin = io.TextIOWrapper(_Unbuffered(os.dup(0)), "utf-8")
@@ -45,8 +41,12 @@ def is_backed_up() -> bool:
     return os.isatty(2) and not select.select([], [2], [], 0)[1]
 
 
+def require_terminal() -> None:
+    os.close(_open_terminal())
+
+
 def _open_terminal() -> int:
-    try:
-        return os.open("/dev/tty", os.O_RDWR)
-    except OSError as error:
-        raise NlpcliError(_NO_TERMINAL) from error
+    if os.environ.get("TERM") != "dumb":
+        with suppress(OSError):
+            return os.dup(0) if all(map(os.isatty, (0, 1, 2))) else os.open("/dev/tty", os.O_RDWR)
+    raise NlpcliError("the full-screen app needs a terminal, and there is none; use the plain commands here")

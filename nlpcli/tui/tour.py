@@ -14,6 +14,7 @@ from nlpcli.render.palette import Palette
 from nlpcli.tui import story
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.guide import Guide
+from nlpcli.tui.jobs import JobProcess
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens.merges import MergesPage
 from nlpcli.tui.screens.training.page import TrainingPage
@@ -31,8 +32,8 @@ _OVER = Caption(
 
 def first_page(plot: Story) -> Page:
     """The merge screen, which brings the tour with it."""
-    page = MergesPage.training(plot.tokenizer_request, story.SENTENCE)
-    page.show_command(*plot.tokenizer_command, "--tui")
+    page = MergesPage.training(story.MERGING, story.SENTENCE)
+    page.shell_command = f"{story.MERGING_COMMAND} --tui"
     page.guide = Tour(plot, page)
     return page
 
@@ -62,13 +63,12 @@ class Tour(Guide):
 
     async def _show_merges(self) -> None:
         page = self._merges
-        await self._until(
-            lambda: page.job is not None and not page.is_busy and (page.state or page.job.error)
-        )
-        ranks = [0, *page.state.sentence_trace.ranks] if page.state else []
+        self.workbench.jobs.append(JobProcess(self.story.rehearse))
+        await self._until(lambda: page.has_job_ended)
+        ranks = range(page.state.tokenizer.merge_count + 1) if page.state else []
         for rank in ranks:
             page.table.go(rank)
-            await self._pause(9 / len(ranks))
+            await self._pause(1)
         await self._pause(1)
 
     async def _show_training(self) -> "StatesPage | None":

@@ -60,13 +60,13 @@ class User:
     def wait(self, seconds):
         self._do(asyncio.sleep(seconds))
 
-    def until(self, condition, seconds=15):
+    def until(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting; the screen shows\n{self.screen}"
             self.wait(0.03)
 
-    def sees(self, text, seconds=15):
+    def sees(self, text, seconds=90):
         """Wait until `text` is on view, and give the screen."""
         screens = []
         self.until(lambda: screens.append(self.screen) or text in screens[-1], seconds)

@@ -25,5 +25,5 @@ def test_without_a_terminal_the_same_story_is_plain_text(nlpcli, tmp_path):
     text = nlpcli("demo", "--time", 0.5, "-o", model).out
     places = [text.index(caption.title) for caption in CAPTIONS]
     assert places == sorted(places) and "\x1b" not in text
-    assert re.search(r"validation loss \d", text) and "␣function" in text
+    assert re.search(r"validation loss \d", text) and "low est</w>" in text
     assert nlpcli("generate", model, "-n", 5).out

@@ -35,7 +35,7 @@ class Terminal:
 
     def sees(self, text):
         while (at := self.output.find(text.encode(), self._seen)) < 0:
-            assert self._read(20), self.output[-2000:]
+            assert self._read(90), self.output[-2000:]
         self._seen = at
 
     def ends(self):

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol, cast
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.app import App
 from textual.filter import LineFilter
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -45,7 +47,8 @@ class Canvas(Widget):
             self.border_title = plain(title)
         self.auto_links = False
         self._draw = draw
-        self._lines: Sequence[Line] = []
+        self.lines: Sequence[Line] = []  # as last drawn
+        self._strips: list[Strip] = []
         self._drawn_for: object = None
 
     def draw(self, width: int, height: int, palette: Palette) -> Sequence[Line]:
@@ -54,23 +57,31 @@ class Canvas(Widget):
 
     def redraw(self) -> None:
         self._drawn_for = None
-        self.refresh()
+        self.refresh(self.size.region)  # the border stays as it is
 
     @property
     def palette(self) -> Palette:
         return palette_of(self.app)
 
     @property
-    def lines(self) -> Sequence[Line]:
-        wanted = (*self.size, self.palette)
-        if wanted != self._drawn_for:
-            self._lines, self._drawn_for = self.draw(*wanted), wanted
-        return self._lines
+    def strips(self) -> list[Strip]:
+        """The drawing as Textual takes it, made anew only if it, the size or the colours have changed."""
+        (width, height), palette, ground = self.size, self.palette, self.rich_style
+        if self._drawn_for != (wanted := (width, height, palette, ground)):
+            self.lines, self._drawn_for = self.draw(width, height, palette)[:height], wanted
+            self._strips = [self.finished(y, line, width, ground) for y, line in enumerate(self.lines)]
+            self._strips += [Strip.blank(width, ground)] * (height - len(self.lines))
+        return self._strips
+
+    def finished(self, y: int, line: Line, width: int, ground: Style) -> Strip:
+        return Strip(Segment.apply_style(Segment.adjust_line_length(line, width), ground), width)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._strips = self.strips  # once, rather than for each line
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        lines, width = self.lines, self.size.width
-        line = Segment.adjust_line_length(lines[y] if y < len(lines) else [], width)
-        return Strip(Segment.apply_style(line, self.rich_style), width)
+        return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return super().get_line_filters() if self.app.no_color else []  # the palette has done their work

@@ -56,7 +56,7 @@ class Intake:
             self.lines.append(Answered(text, self.model.labels[chances.argmax()], float(chances.max())))
 
     def _evaluate(self) -> None:
-        sources, options = self.feed.sources, TableOptions(encoding=self.feed._encoding)
+        sources, options = self.feed.sources, TableOptions(encoding=self.feed.encoding)
         try:
             if self._unread and any(source.path is None for source in sources):  # a pipe cannot be read again
                 sources, options = [self._drained()], TableOptions()

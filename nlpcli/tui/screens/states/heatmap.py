@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
@@ -37,10 +38,9 @@ class Heatmap(Canvas):
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
         player, room = self.view.player, width - _GUTTER
-        self._edges = []
+        self._edges, self._has_shades = [], palette.has_shades
         if player.cursor < player.tape.first or room < 1 or height < 3:
-            message = [Segment(self.waiting[:width].center(width), palette.muted)]
-            return [*[[Segment(" " * width)]] * (height // 2), message]
+            return [*[[]] * (height // 2), [Segment(self.waiting.center(width), palette.muted)]]
         labels = self._scroll_across(room)
         if not labels:
             return []
@@ -50,21 +50,18 @@ class Heatmap(Canvas):
         blank = Segment(" " * (room - self._edges[-1]))
         return [[*line, blank] for line in lines]
 
+    def finished(self, y: int, line: Line, width: int, ground: Style) -> Strip:
+        """Thousands of cells already have both their colours, so only the line's two ends need the ground."""
+        if y < _HEAD_LINES or not (self._edges and self._has_shades):
+            return super().finished(y, line, width, ground)
+        first, last = Segment.apply_style([line[0], line[-1]], ground)
+        return Strip([first, *line[1:-1], last], width)
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Textual would restyle each of thousands of cells that already have their colours."""
-        lines, (width, _), ground = self.lines, self.size, self.rich_style
-        strips = []
-        for y in crop.line_range:
-            line = lines[y] if y < len(lines) else [Segment(" " * width)]
-            if y < _HEAD_LINES or len(line) < 3 or not self.palette.has_shades:
-                line = list(Segment.apply_style(line, ground))
-            else:
-                first, last = Segment.apply_style([line[0], line[-1]], ground)
-                line = [first, *line[1:-1], last]
-            strips.append(Strip(line, width).crop(crop.x, crop.right))
-        for line_filter in self.get_line_filters():
-            strips = [strip.apply_filter(line_filter, self.background_colors[1]) for strip in strips]
-        return strips
+        """Textual's own would go over every cell again."""
+        if not self.palette.has_shades:
+            return super().render_lines(crop)
+        return [strip.crop(crop.x, crop.right) for strip in self.strips[crop.y : crop.bottom]]
 
     def _scroll_across(self, room: int) -> list[tuple[str, int]]:
         """The tokens that fit, with the cursor among them."""

@@ -6,8 +6,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from nlpcli.core.errors import NlpcliError, explain
-from nlpcli.core.events import Control, Event, Job, Sample, Snapshot, Step
+from nlpcli.core.events import Event, Job, Sample, Snapshot, Step
 from nlpcli.tasks.artefacts import load_artefact
+from nlpcli.tui.jobs import WATCHED, JobProcess
 from nlpcli.tui.keys import following
 from nlpcli.tui.page import Page
 from nlpcli.tui.picker import pick_saved
@@ -64,7 +65,7 @@ class TrainingPage(Page):
         Binding("o", "overlay", "overlay", tooltip="Lay an earlier run under this one, from its model file"),
     ]
 
-    def __init__(self, job: Job | None = None, record: RunRecord | None = None) -> None:
+    def __init__(self, job: Job | JobProcess | None = None, record: RunRecord | None = None) -> None:
         """Runs `job`, or else shows the `record` of a run that is over."""
         super().__init__()
         self._to_run = job
@@ -106,8 +107,8 @@ class TrainingPage(Page):
 
     def on_mount(self) -> None:
         if self._to_run:
-            self.run_job(self._to_run, Control(wants_samples=True, wants_snapshots=True))
-        self._show_charts()
+            self.run_job(self._to_run, WATCHED)
+        self._show_choices()
 
     def job_reported(self, events: list[Event]) -> None:
         for event in events:
@@ -152,15 +153,15 @@ class TrainingPage(Page):
 
     def action_next_measure(self) -> None:
         self.measure = following(self.measure, self.record.measures)
-        self._show_charts()
+        self._show_choices()
 
     def action_toggle_log(self) -> None:
         self.is_log = not self.is_log
-        self._show_charts()
+        self._show_choices()
 
     def action_next_smoothing(self) -> None:
         self.smoothing = following(self.smoothing, list(_SMOOTHING))
-        self._show_charts()
+        self._show_choices()
 
     def action_overlay(self) -> None:
         pick_saved(self.app, "Overlay an earlier run, or take it off again", self._overlay)
@@ -176,13 +177,16 @@ class TrainingPage(Page):
                 self.notify(explain(error), severity="error")
         self._show_charts()
 
-    def _show_charts(self) -> None:
-        smoothing = _SMOOTHING[self.smoothing]
-        self._chart.show(self.record.chart(self.measure, smoothing, self.is_log, self.earlier))
+    def _show_choices(self) -> None:
         self._chart.border_title = self.measure.capitalize()
         self._chart.border_subtitle = (
             f"{'log' if self.is_log else 'linear'} scale, {self.smoothing} smoothing"
         )
+        self._show_charts()
+
+    def _show_charts(self) -> None:
+        smoothing = _SMOOTHING[self.smoothing]
+        self._chart.show(self.record.chart(self.measure, smoothing, self.is_log, self.earlier))
         self._norm.waiting = "not reported by this run" if self.record.step else ""
         self._norm.show(self.record.chart(GRADIENT_NORM, smoothing, True, ()))
         for panel in (self._headline, self._brief, self._figures):
