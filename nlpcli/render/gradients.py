@@ -46,7 +46,7 @@ class GradientReport:
         """A model's cell has its colour, with marks. `is_relative` starts each hidden state's curve at 1."""
         return [
             Curve(
-                f"{name} {SYMBOLS[state]}",
+                f"{SYMBOLS[state]} {name.removesuffix('.safetensors')}",
                 np.arange(len(norms)),
                 np.divide(norms, (is_relative and reach.norms["hidden"][0]) or 1),
                 colour,

@@ -26,12 +26,12 @@ def test_the_cursor_reads_the_numbers_that_the_shell_prints(open_app, nlpcli, mo
     assert f"{norms[21] / norms[0]:.2e}" in user.sees("linear scale, relative", 5)
     user.press("a")
     user.click(models[1])
-    assert "[rnn].safetensors ∂J/∂h" in user.sees("[lstm].safetensors ∂J/∂C")
+    assert "∂J/∂h [rnn]" in user.sees("∂J/∂C [lstm]")
 
 
 def test_the_experiment_shows_both_networks(open_app):
     user = open_app("gradients", "--distance", 2, "--steps", 200, "--tui", size=(80, 24))
-    screen = user.sees("lstm ∂J/∂C")
+    screen = user.sees("∂J/∂C lstm")
     assert "rnn: remembers 2 tokens back" in screen and "Right answers" in screen
 
 

@@ -64,7 +64,7 @@ def test_models_are_measured_side_by_side(nlpcli, untrained, saved):
     assert [each["cell_norm"] is None for each in records] == [True] * 4 + [False] * 4
     rows = [line.split("\t") for line in nlpcli(*command).out.splitlines()]
     assert [float(row[2]) for row in rows] == pytest.approx([each["norm"] for each in records], rel=1e-5)
-    assert "lstm.safetensors ∂J/∂C" in nlpcli(*command, terminal=True).out
+    assert "∂J/∂C lstm" in nlpcli(*command, terminal=True).out
 
 
 def test_models_of_one_name_are_told_apart(nlpcli, untrained, saved):
