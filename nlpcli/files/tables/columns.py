@@ -105,14 +105,14 @@ class ColumnChooser:
         return (before.text, before.label) if has_labels else (None, None)
 
     def _wordiest(self, label: int | None) -> int:
-        """The column with by far the most words, or else the most variety."""
+        """The column whose distinct values have by far the most words, or else the most characters."""
         others = [column for column in range(self.width) if column != label]
         if not others:
             raise self._one_column()
         lettered = [column for column in others if any(map(str.isalpha, "".join(self.values[column])))]
         if not lettered and self.width > 1 and all(any(self.values[column]) for column in others):
             raise NlpcliError(f"{self.place}: has no column of texts, only numbers; name one with --text")
-        for measure in (_word_count, _variety):
+        for measure in (_word_count, _character_count):
             sizes = {column: measure(self.values[column]) for column in lettered or others}
             rivals = [column for column, size in sizes.items() if 1.5 * size >= max(sizes.values())]
             if len(rivals) == 1:
@@ -156,8 +156,8 @@ def _words(name: str) -> list[str]:
 
 
 def _word_count(values: list[str]) -> int:
-    return sum(len(value[:1000].split()) for value in values)
+    return sum(len(value[:1000].split()) for value in set(values))
 
 
-def _variety(values: list[str]) -> int:
+def _character_count(values: list[str]) -> int:
     return sum(map(len, set(values)))

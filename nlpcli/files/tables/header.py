@@ -79,6 +79,8 @@ def _starts_with_names(name: str, rows: list[Row], columns: Columns, precedent: 
     usual_words = statistics.median([len(cells[columns.text].split()) for cells in below] or [0])
     if over_numbers or (len(first.cells[columns.text].split()) == 1 and usual_words >= 3):
         return True
+    if any(row.cells == first.cells for row in rest):
+        return False
     raise NlpcliError(
         f"{name}, line {first.line}: this could be a header or the first row; "
         "say which with --header or --no-header"

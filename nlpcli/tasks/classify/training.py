@@ -4,6 +4,7 @@ import pkgutil
 import time
 from collections.abc import Generator
 from dataclasses import replace
+from typing import Any
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Control, Event, Finished, Note
@@ -39,11 +40,21 @@ _USERS = {
 
 def train_classifier(request: Request, control: Control | None = None) -> Generator[Event, None, Classifier]:
     """A job whose value is the trained model."""
-    request.check()
-    request = replace(request, choices=_completed(request))
-    _refuse_useless(request)
+    request = _checked(request)
     examples, valid = yield from read_tables(request, "classifier of")
     return (yield from fit_classifier(examples, valid, request, control))
+
+
+def trained_classifier(examples: Examples, threads: int | None = None, **choices: Any) -> Classifier:
+    """Train in one call. The keywords are `train`'s options: `trained_classifier(examples, model="cnn")`."""
+    request = _checked(Request([], choices=Choices(**choices), threads=threads))
+    job = fit_classifier(examples, None, request)
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            model: Classifier = end.value
+            return model
 
 
 def read_tables(request: Request, purpose: str) -> Generator[Event, None, tuple[Examples, Examples | None]]:
@@ -108,8 +119,9 @@ def _completed(request: Request) -> Choices:
     return replace(choices, model=choices.model or "logreg")
 
 
-def _refuse_useless(request: Request) -> None:
-    choices = request.choices
+def _checked(request: Request) -> Request:
+    request.check()
+    choices = _completed(request)
     kind = _SGD if choices.model == "logreg" and choices.optimizer else choices.model
     for name in choices.given():
         if name in _USERS and kind not in _USERS[name]:
@@ -117,3 +129,4 @@ def _refuse_useless(request: Request) -> None:
                 f"--{name.replace('_', '-')} does not apply to {kind}; "
                 f"it is for --model {', '.join(_USERS[name])}"
             )
+    return replace(request, choices=choices)

@@ -40,7 +40,7 @@ class FullBatch:
         `Y` (N, K) has each row's weight under its label. A held-out row has none, and still gets its scores.
         """
         self.weights = Y.sum(axis=1)
-        scales = self.pool.map(lambda family: _scales(self.X, family, Y) ** 2, self.X.blocks)
+        scales = self.pool.map(lambda family: feature_scales(self.X, family, Y) ** 2, self.X.blocks)
         self._squared_scales = dict(zip(self.X.blocks, scales, strict=True))
         losses, settled = [], 0.01
         for point, loss in lbfgs(self._with_scores(self.a), self._loss, self._gradient, _dot):
@@ -85,7 +85,7 @@ def _dot(u: Floats, v: Floats) -> float:
     return float(np.vdot(u[0], v[1]))
 
 
-def _scales(X: Matrix, family: str, Y: Floats) -> Floats:
+def feature_scales(X: Matrix, family: str, Y: Floats) -> Floats:
     """s, for one block: large where naive Bayes finds a feature telling."""
     block = X.blocks[family]
     if family == DESIGNED:

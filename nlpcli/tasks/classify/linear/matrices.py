@@ -1,5 +1,6 @@
 """The feature matrix X, a row for each text, held in blocks of columns and never written out."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,12 +9,11 @@ from typing import Protocol
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
-from nlpcli.core.kernels import Kernel, kernel
+from nlpcli.core.kernels import kernel
 from nlpcli.tasks.classify.tokens import Tokens, select_runs
 
 NO_FEATURE = -1
 
-_WORTH_COMPILING = 20_000  # additions; fewer take less time in Python than loading machine code does
 _ADDITIONS_AT_ONCE = 1 << 24  # so that Ctrl-C is heard
 
 
@@ -45,12 +45,15 @@ class Bag:
 
     def times(self, W: Floats) -> Floats:
         Z = np.zeros((len(self.starts) - 1, W.shape[1]))
-        self._run(_add_weights_to_rows, np.ascontiguousarray(W, np.float32), Z)
+        loop = _add_weights_to_rows
+        is_small = loop.sized(len(self.columns) * W.shape[1]) is not loop  # an addition takes a microsecond
+        self._run(loop.uncompiled if is_small else loop, np.ascontiguousarray(W, np.float32), Z)
         return Z
 
     def transposed_times(self, G: Floats) -> Floats:
         W = np.zeros((self.width, G.shape[1]), np.float32)
-        self._run(_add_rows_to_weights, W, np.ascontiguousarray(G, np.float32))
+        # Only training comes here. All of it is compiled, or rounding would depend on when that began.
+        self._run(_add_rows_to_weights.sized(math.inf), W, np.ascontiguousarray(G, np.float32))
         return W
 
     def by_token(self, W: Floats) -> Floats:
@@ -60,12 +63,10 @@ class Bag:
         positions, starts = select_runs(self.starts, rows)
         return Bag(starts, self.columns[positions], self.width)
 
-    def _run(self, loop: Kernel[[Ints, Ints, Floats, Floats], None], W: Floats, by_row: Floats) -> None:
-        additions = len(self.columns) * W.shape[1]
-        run: Callable[..., None] = loop if additions > _WORTH_COMPILING else loop.uncompiled
-        parts = additions // _ADDITIONS_AT_ONCE + 1
+    def _run(self, loop: Callable[..., None], W: Floats, by_row: Floats) -> None:
+        parts = len(self.columns) * W.shape[1] // _ADDITIONS_AT_ONCE + 1
         for first, last in pairwise(len(by_row) * part // parts for part in range(parts + 1)):
-            run(self.starts[first : last + 1], self.columns, W, by_row[first:last])
+            loop(self.starts[first : last + 1], self.columns, W, by_row[first:last])
 
 
 @dataclass(frozen=True)

@@ -112,10 +112,15 @@ class NeuralClassifier(Classifier):
         """What stands in for a token that is hidden from the model."""
         return self.tokenizer.line_end_id if self.tokenizer.unknown_id is None else self.tokenizer.unknown_id
 
+    @property
+    def _embedding_dropout(self) -> float:
+        """Less where noise would lift a filter's maximum, or blur what attention must tell apart."""
+        return self.architecture.dropout / (2 if self.kind in ("cnn", TRANSFORMER) else 1)
+
     def forward(self, ids: Ints, lengths: Ints, run: Pass) -> tuple[Floats, Callable[[Floats], None]]:
         """For ids (T, B), padded after each text's length: the logits (B, K), and the way back."""
         X, embedding_backward = self.embedding.forward(ids, run)
-        X, input_dropout_backward = dropout(X, self.architecture.dropout, run)
+        X, input_dropout_backward = dropout(X, self._embedding_dropout, run)
         H, reader_backward = self.reader.forward(X, run, lengths)
         H, output_dropout_backward = dropout(H, self.architecture.dropout, run)
         logits, output_backward = self.output.forward(H, run)

@@ -2,9 +2,8 @@
 
 import dataclasses
 from collections.abc import Generator
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -29,22 +28,10 @@ from nlpcli.tasks.runs import Plan, require_room
 from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
 
-
-class Usual(NamedTuple):
-    architecture: Architecture
-    learning_rate: float
-    epochs: int
-
-
-USUAL = {
-    "dan": Usual(Architecture(), 0.005, 8),
-    "cnn": Usual(Architecture(), 0.005, 8),
-    "rnn": Usual(Architecture(), 0.005, 8),
-    "lstm": Usual(Architecture(), 0.005, 8),
-    "gru": Usual(Architecture(), 0.005, 8),
-    "transformer": Usual(Architecture(), 0.003, 8),
-}
-WORD_DROPOUT = 0.1
+# Chosen on held-out parts of the SST-2 and TREC training sets.
+LEARNING_RATES = {"dan": 0.006, "cnn": 0.004, "rnn": 0.005, "lstm": 0.008, "gru": 0.008, "transformer": 0.003}
+EPOCHS = 6
+WORD_DROPOUT = 0.04
 WEIGHT_DECAY = 0.1
 MOST_WORDS = 30_000
 
@@ -104,12 +91,12 @@ class NeuralCourse(LabelCourse):
                 f"reading only the first {most} of {counted(cut, 'longer text')}; --max-tokens raises that"
             )
 
-        batches, usual = Batches(data.training, lengths, batch, choices.seed or 0), USUAL[model.kind]
+        batches = Batches(data.training, lengths, batch, choices.seed or 0)
         steps = min(
-            max(usual.epochs * batches.epoch_steps, _FEWEST_STEPS),
+            max(EPOCHS * batches.epoch_steps, _FEWEST_STEPS),
             max(_PLENTY_OF_STEPS, 2 * batches.epoch_steps),
         )
-        rate = 0.5 if choices.optimizer == "sgd" else usual.learning_rate
+        rate = 0.5 if choices.optimizer == "sgd" else LEARNING_RATES[model.kind]
         decay = 0.0 if choices.optimizer == "sgd" else WEIGHT_DECAY
         recipe = Recipe(steps, learning_rate=rate, weight_decay=decay, validations=10, patience=4)
         started = Started(model.title, "rows", data.baselines())
@@ -121,8 +108,7 @@ class NeuralCourse(LabelCourse):
     ) -> Generator[Event, None, NeuralClassifier]:
         choices, kind = request.choices, str(request.choices.model)
         pretrained = Pretrained(Path(choices.vectors), tokenizer) if choices.vectors else None
-        usual = USUAL[kind].architecture
-        shape = choices.over(replace(usual, embedding=pretrained.size) if pretrained else usual)
+        shape = choices.over(Architecture(embedding=pretrained.size) if pretrained else Architecture())
         model = NeuralClassifier(kind, tokenizer, self.data.label_counts, shape, shapes_only)
         positions = 2 * int(np.sort(model.lengths(tokens))[-batch:].sum())
         require_room(

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+
+from nlpcli.files.tables.labelled import Examples
+from nlpcli.nn.layer import random_start
+from nlpcli.nn.losses import cross_entropy
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.neural.model import Architecture, NeuralClassifier
+from nlpcli.tasks.classify.training import trained_classifier
+from nlpcli.tasks.tracing import Tracer
+from nlpcli.tokenizers.splitting import Splitter
+from nlpcli.tokenizers.vocabulary import Vocabulary
+
+KINDS = [
+    ("dan", {"layers": 2}),
+    ("cnn", {}),
+    ("rnn", {"pooling": "mean"}),
+    ("lstm", {"pooling": "last", "bidirectional": True, "layers": 2}),
+    ("gru", {"bidirectional": True}),
+    ("transformer", {"heads": 2}),
+]
+
+
+def untrained(kind, settings, dtype=np.float32):
+    words = Vocabulary(Splitter("word", lower=True), ["alice", "treats", "bob", "well"])
+    shape = Architecture(embedding=6, hidden=8, **settings)
+    model = NeuralClassifier(kind, words, {"x": 1, "y": 1, "z": 1}, shape, random_start(0, dtype))
+    for parameter in model.parameters().values():
+        parameter.value += np.random.default_rng(0).normal(0, 0.3, parameter.value.shape).astype(dtype)
+    return model
+
+
+@pytest.mark.parametrize(("kind", "settings"), KINDS[:4])
+def test_gradients(kind, settings, check_gradients):
+    model = untrained(kind, settings, np.float64)
+    ids, lengths = np.random.default_rng(0).integers(6, size=(5, 3)), np.array([5, 2, 0])
+
+    def loss(run):
+        logits, backward = model.forward(ids, lengths, run)
+        losses, d_logits = cross_entropy(logits, np.arange(3))
+        return losses.sum(), lambda: backward(d_logits)
+
+    check_gradients(loss, model, places=6)
+
+
+@pytest.mark.parametrize(("kind", "settings"), KINDS)
+def test_neither_company_nor_saving_changes_an_answer(kind, settings, tmp_path):
+    model = untrained(kind, settings)
+    texts = ["Alice treats Bob well", "", "bob", "who? " * 9, "well well alice"]
+    alone = np.vstack([model.predict([text]).probabilities for text in texts])
+    model.to_stored().save(tmp_path / "model")
+    assert np.abs(Classifier.load(tmp_path / "model").predict(texts).probabilities - alone).max() < 1e-6
+    assert np.ptp(alone[:, 0]) > 1e-3
+
+
+@pytest.mark.parametrize(("kind", "sees_order"), [("dan", False), ("cnn", True), ("lstm", True)])
+def test_only_averaging_loses_the_order(kind, sees_order):
+    examples = Examples(["Alice treats Bob well", "Bob treats Alice well"], ["alice", "bob"])
+    model = trained_classifier(
+        examples, model=kind, steps=60, dropout=0.0, hidden=8, embedding=8, learning_rate=0.03
+    )
+    first, second = model.predict(examples.texts).probabilities[:, 0]
+    assert first > 0.9 > 0.1 > second if sees_order else first == pytest.approx(second, abs=1e-6)
+
+
+def test_occlusion_is_the_fall_when_a_word_is_unknown():
+    model = untrained("cnn", {})
+    (explanation,) = model.explain(["Alice treats Zed well"])
+    winner = explanation.probabilities.argmax()
+    for start, end, contribution in explanation.words:
+        logs = np.log(
+            model.predict([explanation.text[:start] + "zzqx" + explanation.text[end:]]).probabilities[0]
+        )
+        without = logs[winner] - np.delete(logs, winner).mean()
+        assert contribution == pytest.approx(explanation.score - without, abs=1e-5)
+    assert explanation.known_words == 3 and explanation.bias is None
+
+
+def test_the_states_on_view_are_those_that_classify():
+    model = untrained("lstm", {"pooling": "last"})
+    last = Tracer(model).read("Alice treats Bob").signals[0]["hidden"][-1]
+    logits = model.output.weight.value @ last + model.output.bias.value
+    assert model.predict(["Alice treats Bob"]).probabilities[0] == pytest.approx(
+        np.exp(logits) / np.exp(logits).sum(), abs=1e-6
+    )
