@@ -3,6 +3,7 @@ import pytest
 
 from nlpcli.files.sources import text_source
 from nlpcli.tokenizers.bpe import load_tokenizer
+from nlpcli.tokenizers.bpe.formats import ranks
 from nlpcli.tokenizers.bpe.training import train_tokenizer
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.screens.merges import MergesPage
@@ -52,6 +53,17 @@ def test_piped_text_gives_the_sentences_and_the_curve(open_app, lecture):
     assert "Bytes a token, on the text" in user.sees("newest</w> low</w>")
     user.press("n")
     user.sees("[/]␛ lowest")
+
+
+def test_a_byte_without_a_token_is_shown_all_the_same(open_app):
+    user = open_app(MergesPage(ranks.read(b"YQ== 0\nYWE= 1\n"), sentence="aaz"))
+    user.sees("aa z")
+
+
+def test_playing_steps_from_the_start(open_app, lecture):
+    user = open_app(MergesPage(lecture))
+    user.press("space")
+    user.sees("After 1 merge,")
 
 
 def test_a_hundred_thousand_rows_scroll_and_are_searched(open_app):

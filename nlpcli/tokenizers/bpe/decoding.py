@@ -13,10 +13,10 @@ from nlpcli.tokenizers.bpe.encoder import MEMORY_FOR_WORDS
 from nlpcli.tokenizers.bpe.labels import spelling_of
 from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.rows import GrowingRows, byte_rows
-from nlpcli.tokenizers.bpe.rules import spaces_between_words
 from nlpcli.tokenizers.bpe.scanner import fields
-from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, stripes
+from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, is_utf8, stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.bpe.words import spaces_between_words
 from nlpcli.tokenizers.bpe.workers import StripeError, naming_lines, thread_count
 
 _SHOWN_BYTES = 40
@@ -33,7 +33,7 @@ def decode_source(
     if source.suffix == ".npy":
         pieces = _decode_array(tokenizer, source)
     else:
-        blocks = arriving(source, None if encoding == DEFAULT_ENCODING else encoding)
+        blocks = arriving(source, None if is_utf8(encoding) else encoding)
         cut = stripes(blocks, lambda data, start, end: data.rfind(b" ", start, end) + 1, True, source.name)
         reader = _FieldReader(tokenizer, as_ids)
         pieces = naming_lines(lambda: _Decoder(reader), cut, thread_count(threads), source.name)

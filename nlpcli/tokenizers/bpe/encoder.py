@@ -11,9 +11,9 @@ from nlpcli.tokenizers.bpe.merging import MergeTable, merge_words, survivors
 from nlpcli.tokenizers.bpe.model import RESULT, MergeModel
 from nlpcli.tokenizers.bpe.pair_table import pair_table
 from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows
-from nlpcli.tokenizers.bpe.rules import WordSplitter
+from nlpcli.tokenizers.bpe.words import WordSplitter
 
-MEMORY_FOR_WORDS = 160_000_000  # bytes, shared out among the threads
+MEMORY_FOR_WORDS = 120_000_000  # bytes, shared out among the threads
 
 _LINE_FEED = 10
 

@@ -62,7 +62,7 @@ class _State(NamedTuple):
 
 
 class Learner:
-    """Learns up to `most` merges from distinct words, whose symbols it overwrites. New ids start at `size`."""
+    """Learns up to `most` merges from distinct words, which it overwrites. New ids start at `size`."""
 
     def __init__(self, words: Rows, weights: Ints, size: int, most: int) -> None:
         places = len(words.flat)

@@ -49,7 +49,7 @@ class Rows(NamedTuple):
         return [data[start:end] for start, end in pairwise((self.bounds - self.bounds[0]).tolist())]
 
     def join(self, picks: Ints, most: int | None = None) -> Array:
-        """The picked rows, end to end: words become ids, and ids text. `most`, if known, bounds the length."""
+        """The picked rows, end to end: words become ids, and ids text. `most` bounds their length."""
         picks = np.ascontiguousarray(picks, np.int32)
         most = _total_length.sized(len(picks) / 8)(self.bounds, picks) if most is None else most
         joined = np.empty(most + SLACK, self.items.dtype)

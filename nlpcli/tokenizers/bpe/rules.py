@@ -1,14 +1,14 @@
 """What happens before any merge: the text is cut into words, which no token may cross."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
-from nlpcli.tokenizers.bpe.scanner import Scanner, fields
 from nlpcli.tokenizers.splitting import pattern
+
+if TYPE_CHECKING:
+    import regex
 
 SCHEMES = ("bytes", "words")
 END_OF_WORD = (
@@ -33,9 +33,6 @@ PATTERNS = {
     "llama3": _LLAMA3,
     "qwen2": _LLAMA3.replace("{1,3}", ""),
 }
-
-_SYNTAX = "(?V1-f)"  # sets may nest, and case folds a character at a time, as in the Rust engines
-_WORTH_SCANNING = 4000  # bytes; for fewer, the regular expression is done before the scanner has started
 
 
 @dataclass(frozen=True)
@@ -67,7 +64,7 @@ class Rules:
             import regex
 
             try:
-                pattern(_SYNTAX + source)
+                compiled(source)
             except (regex.error, RecursionError, OverflowError) as error:
                 raise NlpcliError(f"the split pattern {source} is not valid: {error}") from error
 
@@ -85,79 +82,6 @@ def find_pattern(name_or_source: str) -> str:
     return PATTERNS.get(name_or_source, name_or_source)
 
 
-class WordSplitter:
-    """Cuts text into words by a tokenizer's rules. With `by_line`, each line is a text of its own."""
-
-    def __init__(self, rules: Rules, added: Iterable[Added] = (), by_line: bool = False) -> None:
-        self.rules, self.by_line = rules, by_line
-        self.added = {token.text.encode(): token for token in added if not (by_line and "\n" in token.text)}
-        longest_first = sorted(self.added, key=len, reverse=True)
-        self._added_pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
-        self._scanner = None
-        rewrites = rules.prefix_space or rules.nfc or any(t.lstrip or t.rstrip for t in self.added.values())
-        if rules.patterns in ([GPT2], [EACH_DIGIT, GPT2]) and not rewrites:
-            self._scanner = Scanner(digits_apart=len(rules.patterns) == 2, lines_apart=by_line)
-        self.is_plain = self._scanner is not None and not self.added
-
-    def words(self, data: bytes) -> Rows:
-        """The words, valid until the next call."""
-        if self.rules.scheme == "words":
-            return fields(_with_word_ends(data))
-        if self._scanner and len(data) >= _WORTH_SCANNING:
-            found = self._added_pattern.finditer(data) if self.added else ()
-            return self._scanner.words(data, [match.span() for match in found])
-        return byte_rows(self.word_list(data))
-
-    def word_list(self, data: bytes) -> list[bytes]:
-        """The same words, by the definition rather than by the scanner."""
-        if self.rules.scheme == "words":
-            return re.findall(b"\n|[^ ]+ ", _with_word_ends(data))
-        lines = data.split(b"\n") if self.by_line else [data]
-        return [word for line in lines for word in (*self._around_added(line), b"\n")][:-1]
-
-    def _around_added(self, data: bytes) -> Iterator[bytes]:
-        start, previous = 0, None
-        for match in self._added_pattern.finditer(data) if self.added else ():
-            yield from self._split(data[start : match.start()], previous, self.added[match[0]])
-            yield match[0]
-            start, previous = match.end(), self.added[match[0]]
-        yield from self._split(data[start:], previous, None)
-
-    def _split(self, data: bytes, previous: Added | None, following: Added | None) -> list[bytes]:
-        text = data.decode("utf-8", "surrogateescape")
-        if previous and previous.rstrip:
-            text = pattern(r"\A\s+").sub("", text)
-        if following and following.lstrip:
-            text = pattern(r"(?r)\s+\Z").sub("", text, count=1)
-        if self.rules.nfc:
-            text = unicodedata.normalize("NFC", text)
-        if self.rules.prefix_space and text and text[0] != " ":
-            text = " " + text
-        pieces = [text] if text else []
-        for source in self.rules.patterns:
-            pieces = [part for piece in pieces for part in _isolate(source, piece)]
-        return [piece.encode("utf-8", "surrogateescape") for piece in pieces]
-
-
-def _isolate(source: str, text: str) -> list[str]:
-    """The matches and whatever lies between them, so that no text is lost."""
-    compiled = pattern(_SYNTAX + source)
-    if not compiled.groups and sum(map(len, matches := compiled.findall(text))) == len(text) and all(matches):
-        return matches
-    edges = sorted({0, len(text), *(edge for match in compiled.finditer(text) for edge in match.span())})
-    return list(map(text.__getitem__, map(slice, edges, edges[1:])))
-
-
-def _with_word_ends(data: bytes) -> bytes:
-    """`a  b\\n` becomes `a b \\n`: each word is followed by exactly one end-of-word symbol."""
-    lines = data.decode("utf-8", "replace").split("\n")
-    return "\n".join([END_OF_WORD.join([*line.split(), ""]) for line in lines]).encode()
-
-
-def spaces_between_words(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The way back: an end of word is a space, except at the end of a line or of the text."""
-    held = b""
-    for piece in pieces:
-        text = (held + piece).replace(b" \n", b"\n")
-        held = b" " if text.endswith(b" ") else b""
-        yield text.removesuffix(held)
+def compiled(source: str) -> "regex.Pattern[str]":
+    """Sets may nest, and case folds a character at a time, as in the Rust engines."""
+    return pattern("(?V1-f)" + source)

@@ -1,5 +1,6 @@
 """Cutting a stream into stripes that can be encoded apart: their words are those of the whole."""
 
+import codecs
 import contextlib
 import re
 import select
@@ -11,7 +12,7 @@ from itertools import islice
 from nlpcli.core.notices import notify
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING, read_text
-from nlpcli.tokenizers.bpe.rules import WordSplitter
+from nlpcli.tokenizers.bpe.words import WordSplitter
 from nlpcli.tokenizers.splitting import pattern
 
 STRIPE_BYTES = 1 << 19
@@ -19,7 +20,7 @@ LONGEST_WORD = 1 << 20  # bytes; a longer stretch with nowhere to cut is cut any
 LOOK_AHEAD = 1 << 13  # bytes that must have come after a cut, for it to be judged
 PAUSE = b""  # stands among blocks and stripes where more input may be slow to come
 
-# Under GPT-2's pattern, a word always ends between a visible character and a space.
+# Under the well-known patterns, a word always ends between a visible character and a space.
 _BEFORE_SPACE = re.compile(rb".*[!-~](?= )", re.DOTALL)
 # Under most patterns it also ends after a letter or a digit, before white space, and after a line.
 _LIKELY_END = r"(?r)(?<=[\p{L}\p{N}])(?=[^\p{L}\p{N}\p{M}'])|(?<=\S)(?=\s)|(?<=\n)(?=\S)"
@@ -29,8 +30,8 @@ Cutter = Callable[[bytes, int, int], int]  # a good place to cut data[start:end]
 
 
 def word_stripes(source: Source, splitter: WordSplitter, encoding: str = DEFAULT_ENCODING) -> Iterator[bytes]:
-    """Bytes stay exactly as they are, unless the scheme is about characters or an encoding is named."""
-    is_text = splitter.rules.scheme == "words" or encoding != DEFAULT_ENCODING
+    """Bytes stay exactly as they are, unless the scheme is about characters or they are in another encoding."""
+    is_text = splitter.rules.scheme == "words" or not is_utf8(encoding)
     blocks = arriving(source, encoding if is_text else None)
     return stripes(blocks, partial(_between_words, splitter), splitter.by_line, source.name)
 
@@ -38,6 +39,10 @@ def word_stripes(source: Source, splitter: WordSplitter, encoding: str = DEFAULT
 def text_stripes(data: bytes, splitter: WordSplitter) -> Iterator[bytes]:
     blocks = Source("", data=data).blocks(STRIPE_BYTES)
     return stripes(blocks, partial(_between_words, splitter), splitter.by_line, "the text")
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
 def total_size(sources: list[Source]) -> int | None:

@@ -16,8 +16,9 @@ from nlpcli.tokenizers.bpe.encoder import Encoder, Merger
 from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN, labels_of, token_labels
 from nlpcli.tokenizers.bpe.model import MergeModel
 from nlpcli.tokenizers.bpe.rows import byte_rows
-from nlpcli.tokenizers.bpe.rules import END_OF_WORD, spaces_between_words
+from nlpcli.tokenizers.bpe.rules import END_OF_WORD
 from nlpcli.tokenizers.bpe.stripes import text_stripes
+from nlpcli.tokenizers.bpe.words import spaces_between_words
 from nlpcli.tokenizers.bpe.workers import StripeError
 
 _SHORT_TEXT = 1000  # bytes; so few words are found sooner in a dict than an array can be set up

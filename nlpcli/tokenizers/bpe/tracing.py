@@ -89,7 +89,9 @@ class Trace:
         starts = np.flatnonzero(self._joined_at > rank)
         bounds = np.append(self._offsets[starts], len(self._words.flat))
         labels = labels_of(Rows(self._words.items, bounds), self._tokenizer.rules.scheme)
-        unknown = np.flatnonzero(self._ids[starts] >= self._tokenizer.size)
+        unknown = np.flatnonzero(
+            (self._ids[starts] >= self._tokenizer.size) & (self._tokenizer.unknown_id is not None)
+        )
         for place, label in zip(unknown, self._tokenizer.labels(self._ids[starts[unknown]]), strict=True):
             labels[place] = label
         return labels

@@ -3,7 +3,6 @@
 from typing import ClassVar
 
 import numpy as np
-from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
@@ -99,7 +98,7 @@ class MergeTable(Canvas, can_focus=True):
         rank_width = max(len(f"{self._tokenizer.merge_count:,}"), len("rank"))
         count_width = max(len("count"), *(len(row[3]) for row in rows))
         rest = width - rank_width - count_width - 6
-        pair_width = min(max(rest * 11 // 20, *(cell_len(row[1]) for row in rows)), rest * 2 // 3)
+        pair_width = (rest + len(" + ")) // 2
 
         def cells(rank: str, pair: str, token: str, count: str) -> str:
             middle = [

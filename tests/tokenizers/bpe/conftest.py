@@ -4,7 +4,7 @@ import pytest
 
 from nlpcli.core.kernels import Kernel
 from nlpcli.files.sources import Source
-from nlpcli.tokenizers.bpe import rules, save_tokenizer, stripes, workers
+from nlpcli.tokenizers.bpe import save_tokenizer, stripes, words, workers
 from nlpcli.tokenizers.bpe.training import train_tokenizer
 from tests.tokenizers.bpe.naive import SCRAPS
 
@@ -17,7 +17,7 @@ def either_way(request):
         patch.setattr(
             Kernel, "sized", lambda self, _: self if request.param == "compiled" else self.interpreted
         )
-        patch.setattr(rules, "_WORTH_SCANNING", 1)
+        patch.setattr(words, "_WORTH_SCANNING", 1)
         yield
 
 
@@ -27,7 +27,7 @@ def tiny_stripes(monkeypatch):
     monkeypatch.setattr(stripes, "STRIPE_BYTES", 300)
     monkeypatch.setattr(stripes, "LOOK_AHEAD", 100)
     monkeypatch.setattr(workers, "_WORTH_A_THREAD", 1)
-    monkeypatch.setattr(rules, "_WORTH_SCANNING", 1)
+    monkeypatch.setattr(words, "_WORTH_SCANNING", 1)
 
 
 @pytest.fixture(scope="session")

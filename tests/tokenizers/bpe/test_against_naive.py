@@ -2,6 +2,7 @@
 
 import random
 import sys
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -15,10 +16,11 @@ from nlpcli.files.text import normalized
 from nlpcli.tokenizers.bpe import encoding, stripes
 from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.rows import byte_rows
-from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules, WordSplitter
+from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules
 from nlpcli.tokenizers.bpe.scanner import Scanner
 from nlpcli.tokenizers.bpe.tracing import Trace, words_of
 from nlpcli.tokenizers.bpe.training import train_tokenizer
+from nlpcli.tokenizers.bpe.words import WordSplitter
 from tests.tokenizers.bpe import naive
 
 
@@ -30,6 +32,19 @@ def train(data, **settings):
 def test_the_scanner_splits_as_the_regular_expression_does(either_way, data, shift):
     data = b"." * shift + data  # moves everything across the edges of the 64-byte blocks
     assert Scanner(digits_apart=False, lines_apart=False).words(data).to_bytes() == naive.split(data)
+
+
+@given(
+    texts=st.lists(naive.any_bytes.filter(len), max_size=3),
+    name=st.sampled_from(list(PATTERNS)),
+    nfc=st.booleans(),
+)
+def test_remembered_spans_split_as_the_regular_expression_does(either_way, texts, name, nfc):
+    splitter, pattern = WordSplitter(Rules(patterns=[PATTERNS[name]], nfc=nfc)), regex.compile(PATTERNS[name])
+    for data in texts * 2:
+        text = data.decode("utf-8", "surrogateescape")
+        expected = (unicodedata.normalize("NFC", text) if nfc else text).encode("utf-8", "surrogateescape")
+        assert splitter.words(data).to_bytes() == naive.split(expected, pattern)
 
 
 def test_the_scanner_knows_every_character():
