@@ -14,6 +14,7 @@ from pathlib import Path
 from measure import IMPORT_BASELINE, NLPCLI, print_header, print_machine, print_row, race, run
 
 PEERS = [sys.executable, Path(__file__).with_name("vectors_peers.py")]
+REPEATS = {"ppmi": 3, "word2vec": 1}
 TEST_SETS = ["wordsim353.tsv", "simlex999.tsv", "questions-words.txt"]
 WRITE_TOKENS = """
 import sys
@@ -51,7 +52,7 @@ def against_peers(command, megabytes, data, text, folder):
         return {name: [*PEERS, name, folder / "tokens.txt", folder / f"{name}.bin"]}
 
     quick, slow = (peer("scipy"), peer("hyperhyper")) if command == "ppmi" else ({}, peer("gensim"))
-    runs = race({"nlpcli": ours(command, text, folder)} | quick) | race(slow, repeats=1)
+    runs = race({"nlpcli": ours(command, text, folder)} | quick, REPEATS[command]) | race(slow, repeats=1)
     print_header(f"{command}, {megabytes} MB", "s", "times ours", "MB", "WordSim-353", "SimLex", "analogies")
     for name, each in runs.items():
         vectors = next(folder.glob(f"{name}.*"))
@@ -77,7 +78,9 @@ def scale(command, data, text, folder):
     print_header(command, "s", "times the first", "MB")
     runs = []
     for each in (text, folder / "ten.txt"):
-        runs.append(race({"": ours(command, each, folder)}, repeats=3 if each == text else 1)[""])
+        runs.append(
+            race({"": ours(command, each, folder)}, repeats=REPEATS[command] if each == text else 1)[""]
+        )
         ratio = runs[-1].seconds / runs[0].seconds
         print_row(
             f"{each.stat().st_size / 1e6:.0f} MB", runs[-1].seconds, f"{ratio:.1f}", round(runs[-1].megabytes)

@@ -11,7 +11,7 @@ from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.core.kernels import kernel
 from nlpcli.core.threads import Pool
 from nlpcli.files.container import Stored
-from nlpcli.vectors.row_operations import add_rows, padded_zeros
+from nlpcli.vectors.row_operations import add_rows, padded_zeros, set_row
 
 _CELLS_AT_ONCE = 1 << 16
 _PRODUCTS_AT_ONCE = 1 << 29  # for each thread, between two chances for Ctrl-C
@@ -80,13 +80,13 @@ class SparseRows:
             sums[rows.start + filled] = np.add.reduceat(block.values.astype(float), block.starts[filled])
         return sums
 
-    def times(self, dense: Floats, product: Floats, pool: Pool) -> None:
-        """`product = self @ dense`, for two matrices from `padded_zeros`."""
+    def times(self, dense: Floats, product: Floats, pool: Pool, keep: float = 0.0) -> None:
+        """`product = self @ dense + keep * product`, for two matrices from `padded_zeros`."""
 
         order = np.arange(self.shape[0]) if self.row_order is None else self.row_order
 
         def multiply(share: slice) -> None:
-            _multiply_rows(self.starts, self.columns, self.values, dense, product, order[share])
+            _multiply_rows(self.starts, self.columns, self.values, dense, product, keep, order[share])
 
         batches = len(self.values) * dense.shape[1] // (_PRODUCTS_AT_ONCE * pool.size) + 1
         cells = len(self.values) // (batches * pool.size) + 1
@@ -119,11 +119,10 @@ class SparseRows:
 
 @kernel
 def _multiply_rows(
-    starts: Ints, columns: Ints, values: Floats, dense: Floats, product: Floats, rows: Ints
+    starts: Ints, columns: Ints, values: Floats, dense: Floats, product: Floats, keep: float, rows: Ints
 ) -> None:
     for row in rows:
-        for column in range(product.shape[1]):
-            product[row, column] = 0
+        set_row(product, row, keep, product, row)
         start, stop = starts[row], starts[row + 1]
         add_rows(product, row, values[start:stop], dense, columns[start:stop])
 

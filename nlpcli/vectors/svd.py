@@ -27,6 +27,10 @@ def truncated_svd(
     matrix: SparseRows, transposed: SparseRows, dim: int, seed: int, pool: Pool
 ) -> Generator[Event, None, tuple[Floats, Floats]]:
     """U and S, largest first. They have fewer than `dim` columns if the matrix's rank is lower."""
+    if not 1e-3 < (scale := float(matrix.values.max())) < 1e3:  # fourth powers have to fit in float32
+        matrix, transposed = (each.with_values(each.values / scale) for each in (matrix, transposed))
+        U, S = yield from truncated_svd(matrix, transposed, dim, seed, pool)
+        return U, S * scale
     width = min(dim + _SPARE_COLUMNS, *matrix.shape)
     require_memory(4 * width * sum(matrix.shape), "the SVD", "lower --dim")
     Y, Q = padded_zeros(matrix.shape[0], width), padded_zeros(matrix.shape[1], width)
@@ -35,9 +39,7 @@ def truncated_svd(
     products = Y.shape[1] * (len(matrix.values) + Y.size)
     rounds = min(max(_AFFORDABLE_PRODUCTS // products, _FEWEST_ROUNDS), _MOST_ROUNDS)  # small ones get more
     for done in range(rounds):
-        if done:
-            _spread_apart(Y, pool)
-        transposed.times(Y, Q, pool)  # Q = Mᵀ Y
+        transposed.times(Y, Q, pool, keep=-_shift(Y, pool) if done else 0.0)  # Q = Mᵀ Y − shift · Q
         _spread_apart(Q, pool)
         matrix.times(Q, Y, pool)  # Y = M Q
         yield Progress("factorizing", done + 1, rounds, "rounds")
@@ -53,6 +55,18 @@ def truncated_svd(
     U = np.empty((len(Y), len(S)), np.float32)
     pool.map(lambda rows: np.matmul(Y[rows], to_U, out=U[rows]), _blocks(Y))
     return U, S.astype(np.float32)
+
+
+def _shift(Y: Floats, pool: Pool) -> float:
+    """Half the least σ² in the basis. Taking it from every σ² widens their ratios, which halves the rounds.
+
+    If they are far apart already, there is no shift, and Y is evened out so that float32 keeps the least.
+    """
+    squares = np.linalg.eigvalsh(_gram(Y, np.float32, pool))
+    if squares[0] > 1e-4 * squares[-1]:
+        return float(squares[0]) / 2
+    _spread_apart(Y, pool)
+    return 0.0
 
 
 def _spread_apart(basis: Floats, pool: Pool) -> None:

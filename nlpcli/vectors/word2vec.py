@@ -37,7 +37,7 @@ def fitted(settings: Word2VecSettings, corpus: Corpus) -> Word2VecSettings:
         settings,
         min_count=corpus.min_count,
         across_lines=corpus.across_lines,
-        epochs=settings.epochs or min(max(round(7 * (5e6 / corpus.size) ** 0.3), 5), 100),
+        epochs=settings.epochs or min(max(round(8 * (5e6 / corpus.size) ** 0.3), 3), 100),
         learning_rate=settings.learning_rate or _LEARNING_RATES[settings.method],
         sample=sample if settings.sample is None else settings.sample,
     )
@@ -64,8 +64,9 @@ class _Sampler:
         ids = ids.compress(random.random(len(ids), np.float32) < self._keep_shares.take(ids)).astype(
             np.uint32
         )
-        # A random reach lets near words count more than far ones.
-        reaches = random.integers(1, self._window + 1, len(ids), np.uint16)
+        # A random reach, mostly short, lets a context at distance d count about 1 / d.
+        squares = random.random(len(ids), np.float32) ** 2
+        reaches = np.minimum(1 + self._window * squares, self._window).astype(np.uint16)
         first = random.integers(len(self._noise) - len(ids))
         return Windows(ids, reaches, self._noise[first : first + len(ids)])
 

@@ -26,7 +26,7 @@ def test_the_primitives_compile_to_what_their_plain_forms_do(matrix):
     compiled, plain = padded_zeros(40, 80), padded_zeros(40, 80)
     with Pool(2) as pool:
         sparse.times(other, compiled, pool)
-    _multiply_rows.uncompiled(sparse.starts, sparse.columns, sparse.values, other, plain, np.arange(40))
+    _multiply_rows.uncompiled(sparse.starts, sparse.columns, sparse.values, other, plain, 0.0, np.arange(40))
     np.testing.assert_allclose(compiled, plain, atol=1e-4)
 
 
