@@ -67,17 +67,25 @@ def validate(model, ids):
 
 
 @torch.inference_mode()
-def generation_speed(model, tokens):
-    """Through `LSTMCell`, which is faster than `LSTM` for a step at a time."""
+def generation_speeds(model, tokens):
+    """Through the model's own `LSTM`, and through an `LSTMCell`, which is faster for a step at a time."""
     cell = nn.LSTMCell(EMBEDDING, model.lstm.hidden_size)
     cell.load_state_dict({name.removesuffix("_l0"): each for name, each in model.lstm.state_dict().items()})
-    token, state = torch.zeros(1, dtype=torch.long), None
-    began = time.perf_counter()
-    for _ in range(tokens):
+
+    def cell_step(token, state):
         state = cell(model.embedding(token), state)
-        token = torch.multinomial(model.output(state[0]).softmax(-1), 1)[0]
-        token.item()
-    return tokens / (time.perf_counter() - began)
+        return model.output(state[0]), state
+
+    speeds = {}
+    for name, step in [("LSTM", model), ("LSTMCell", cell_step)]:
+        token, state = torch.zeros(1, dtype=torch.long), None
+        began = time.perf_counter()
+        for _ in range(tokens):
+            logits, state = step(token, state)
+            token = torch.multinomial(logits.softmax(-1), 1)[0]
+            token.item()
+        speeds[name] = tokens / (time.perf_counter() - began)
+    return speeds
 
 
 def main():
@@ -104,7 +112,7 @@ def main():
     results = {"speed": train(model, ids[: len(training)], steps, options.decay, options.bfloat16)}
     results["loss"] = validate(model, ids[len(training) :])
     if options.generate:
-        results["generation_speed"] = generation_speed(model, options.generate)
+        results["generation_speed"] = generation_speeds(model, options.generate)
     print(json.dumps(results))
 
 

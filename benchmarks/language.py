@@ -1,0 +1,141 @@
+"""Language models beside PyTorch: python benchmarks/language.py DATA [--large TEXT] [PART...]
+
+DATA holds shakespeare/input.txt and ptb/{train.txt.gz,valid.txt,test.txt}.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from measure import IMPORT_BASELINE, NLPCLI, print_header, print_machine, print_row, race, run
+
+PEER = [sys.executable, Path(__file__).with_name("torch_language_model.py")]
+STEP_TOKENS = 32 * 32
+STEPS_TO_MATCH = 1350  # ours, fixed beforehand; the table shows whether the peer's loss is reached
+
+
+class Bench:
+    def __init__(self, data, large, work, threads):
+        self.data, self.large, self.work, self.threads = data, large, work, threads
+        self.shakespeare = data / "shakespeare" / "input.txt"
+        self.model = work / "model.safetensors"
+
+    def ours(self, text, *options):
+        return [*NLPCLI, "train", text, "-o", self.model, "--threads", self.threads, "--json", *options]
+
+    def peer(self, text, *options):
+        """The peer gets the split that nlpcli makes by itself: the last tenth, up to 200,000 characters."""
+        characters = text.read_text("utf-8")
+        cut = len(characters) - min(-(-len(characters) // 10), 200_000)
+        paths = [self.work / f"{text.stem}.{part}" for part in ("train", "valid")]
+        for path, part in zip(paths, [characters[:cut], characters[cut:]], strict=True):
+            path.write_text(part, "utf-8")
+        return [*PEER, *paths, "--threads", self.threads, *options]
+
+    def side_by_side(self, title, ours, peer):
+        mine, theirs = race({"ours": ours, "peer": peer}, repeats=1).values()
+        losses = last(mine, "finished")["metrics"]["loss"], json.loads(theirs.stdout)["loss"]
+        memory = f"{mine.megabytes:.0f} / {theirs.megabytes:.0f}"
+        print_row(title, mine.seconds, theirs.seconds, theirs.seconds / mine.seconds, *losses, memory)
+
+    def quality(self):
+        print_header("Run", "ours, s", "peer, s", "ratio", "our loss", "peer's loss", "MB, ours / peer")
+        code = self.work / "code.txt"
+        code.write_text(run([*NLPCLI, "corpora", "cat", "python-code"]).stdout, "utf-8")
+        for title, text in [("Shakespeare", self.shakespeare), ("python-code", code)]:
+            ours = self.ours(text, "--steps", STEPS_TO_MATCH)
+            self.side_by_side(f"{title}, the peer's 2M tokens", ours, self.peer(text))
+        longer = self.peer(self.shakespeare, "--tokens", 4_000_000, "--decay", 0.15)
+        self.side_by_side("Shakespeare, no options; the peer's 4M", self.ours(self.shakespeare), longer)
+
+    def throughput(self):
+        print_header("Layers × units", "ours, k/s", "float32, k/s", "ratio", "bfloat16, k/s", "ratio")
+        for layers, hidden, steps in [(1, 128, 900), (1, 256, 400), (2, 128, 500), (2, 256, 200)]:
+            shape = ["--hidden", hidden, "--layers", layers]
+            recipe = [
+                "--steps",
+                steps,
+                "--optimizer",
+                "adamw",
+                "--embedding",
+                64,
+                "--batch",
+                32,
+                "--window",
+                32,
+            ]
+            peer = self.peer(self.shakespeare, *shape, "--tokens", steps * STEP_TOKENS)
+            ours = last(run(self.ours(self.shakespeare, *shape, *recipe, "--dropout", 0)), "step")["speed"]
+            full, half = (json.loads(run([*peer, *more]).stdout)["speed"] for more in ([], ["--bfloat16"]))
+            print_row(f"{layers} × {hidden}", ours / 1000, full / 1000, ours / full, half / 1000, ours / half)
+
+    def generation(self):
+        run(self.ours(self.shakespeare, "--steps", 100))
+        generate, tokens = [*NLPCLI, "generate", self.model, "-n"], 200_000
+        run([*generate, 5000])
+        ours = tokens / run([*generate, tokens]).seconds
+        peer = json.loads(run(self.peer(self.shakespeare, "--tokens", 10_240, "--generate", 10_000)).stdout)
+        print_header("Generation, one stream, against", "ours, k/s", "peer, k/s", "ratio")
+        for module, speed in peer["generation_speed"].items():
+            print_row(f"torch.nn.{module}", ours / 1000, speed / 1000, ours / speed)
+
+        commands = {
+            "numpy, click": IMPORT_BASELINE,
+            "--help": [*NLPCLI, "--help"],
+            "generate -n 100": [*generate, 100],
+        }
+        runs = race(commands, repeats=21)
+        print_header("Start-up", "ms", "times the imports")
+        for name, each in runs.items():
+            print_row(name, each.seconds * 1000, each.seconds / runs["numpy, click"].seconds)
+
+    def memory(self):
+        print_header("Text", "peak MB", "seconds for 20 steps")
+        big = self.work / "big.txt"
+        with big.open("wb") as file:
+            while file.tell() < 100e6:
+                with (self.large or self.shakespeare).open("rb") as part:
+                    file.writelines(line for line in part if file.tell() < 100e6)
+        for title, text in [("1 MB", self.shakespeare), ("100 MB", big)]:
+            for unit in ("char", "word"):
+                result = run(self.ours(text, "--steps", 20, "--tokenizer", unit))
+                print_row(f"{title}, {unit}", result.megabytes, result.seconds)
+
+    def ptb(self):
+        folder = self.data / "ptb"
+        training = run(
+            self.ours(folder / "train.txt.gz", "--valid", folder / "valid.txt", "--tokenizer", "whitespace")
+        )
+        test = json.loads(run([*NLPCLI, "eval", self.model, folder / "test.txt", "--json"]).stdout)
+        print_header(
+            "PTB, seconds", "MB", "validation perplexity", "test perplexity", "test tokens", "unknown"
+        )
+        valid = last(training, "finished")["metrics"]["perplexity"]
+        print_row(
+            training.seconds, training.megabytes, valid, test["perplexity"], test["tokens"], test["unknown"]
+        )
+
+
+def last(result, kind):
+    return [event for event in map(json.loads, result.stdout.splitlines()) if event["event"] == kind][-1]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("parts", nargs="*", default=["quality", "throughput", "generation", "memory", "ptb"])
+    parser.add_argument("--large", type=Path, help="a text to repeat to 100 MB; otherwise Shakespeare")
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_intermixed_args()
+    print_machine()
+    with tempfile.TemporaryDirectory() as work:
+        bench = Bench(options.data, options.large, Path(work), options.threads)
+        run(bench.ours(bench.shakespeare, "--steps", 2))  # warms the compile cache
+        for part in options.parts:
+            getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()
