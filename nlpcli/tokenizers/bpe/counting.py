@@ -84,7 +84,7 @@ def read_counts(sources: Iterable[Source], model: MergeModel, encoding: str) -> 
         for lines in read_lines(source, encoding):
             words: list[bytes] = []
             counts: list[int] = []
-            for line in lines:
+            for line in "\r".join(lines).split("\r"):  # old Macs end lines so
                 number += 1
                 if entry := _WORD_AND_COUNT.fullmatch(line):
                     text, count = entry[1].encode(), int(entry[2])

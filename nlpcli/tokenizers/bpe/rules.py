@@ -44,6 +44,7 @@ class Added:
     special: bool = True
     lstrip: bool = False  # it swallows the white space before it
     rstrip: bool = False
+    normalized: bool = False  # it is looked for second, after the others and after any NFC
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ STARTS, SECOND_LOOK = 1, 2  # marks
 _BLANK, _APOSTROPHE, _LINE_FEED = b" '\n"
 _D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
 _CONTINUATION, _FIRST_LEAD = 0x80, 0xC2  # UTF-8: the bytes that carry on a character, and that start one
+_FIRST_PLANE_END = 0x10000  # characters beyond take four bytes
 _LAST_PLANE_END = 0x40000  # no letter, number or space lies beyond
 
 
@@ -57,9 +58,10 @@ class Scanner:
 
         _classify_ascii.sized(length / 2)(text, length, self._digit_kind, self._line_feed_kind, kinds)
         if leads := find_at_least(text, length, _FIRST_LEAD, places):
-            _classify_others.sized(leads * 2)(
-                text, places[:leads], _code_point_kinds(self._digit_kind), kinds
+            table = _code_point_kinds(
+                self._digit_kind, _LAST_PLANE_END if text.max() >= 0xF0 else _FIRST_PLANE_END
             )
+            _classify_others.sized(leads * 2)(text, places[:leads], table, kinds)
         for start, end in [*apart, (length, length + 3)]:
             kinds[start], kinds[start + 1 : end] = APART, APART_REST
         _mark_starts.sized(length / 2)(text, length, kinds, marks)
@@ -89,9 +91,9 @@ def find_at_least(array: Array, length: int, least: int, places: Ints) -> int:
 
 
 @functools.cache
-def _code_point_kinds(digit_kind: int) -> Array:
-    characters = np.arange(_LAST_PLANE_END, dtype="<u4").tobytes().decode("utf-32-le", "replace")
-    kinds = np.zeros(_LAST_PLANE_END, np.uint8)
+def _code_point_kinds(digit_kind: int, end: int) -> Array:
+    characters = np.arange(end, dtype="<u4").tobytes().decode("utf-32-le", "replace")
+    kinds = np.zeros(end, np.uint8)
     for kind, members in [(LETTER, r"\p{L}+"), (digit_kind, r"\p{N}+"), (SPACE, r"\s+")]:
         for run in pattern(members).finditer(characters):
             kinds[run.start() : run.end()] = kind
@@ -128,7 +130,7 @@ def _classify_others(text: Array, leads: Ints, code_point_kinds: Array, kinds: A
         code = payload >> 6 * (4 - width)
         is_continued = (four ^ 0x80808000) & 0xC0C0C000 & ((1 << 8 * width) - 1) == 0
         is_shortest_form = (width == 2) | (code >> (5 * width - 4) > 0)
-        if is_continued & is_shortest_form & (code < _LAST_PLANE_END):
+        if is_continued & is_shortest_form & (code < len(code_point_kinds)):
             kind = kinds[unsigned(at)] = code_point_kinds[unsigned(code)]
             for offset in range(1, width):
                 kinds[unsigned(at + offset)] = APART_REST if kind == APART else kind

@@ -18,8 +18,10 @@ class WordSplitter:
     def __init__(self, rules: Rules, added: Iterable[Added] = (), by_line: bool = False) -> None:
         self.rules, self.by_line = rules, by_line
         self.added = {token.text.encode(): token for token in added if not (by_line and "\n" in token.text)}
-        longest_first = sorted(self.added, key=len, reverse=True)
-        self._added_pattern = re.compile(b"|".join(map(re.escape, longest_first)))
+        self._rounds = [
+            _any_of([text for text, token in self.added.items() if token.normalized == is_second])
+            for is_second in (False, True)
+        ]
         self._quick_words = self._quick_way()
         self.is_plain = self._quick_words is not None and not self.added
 
@@ -36,43 +38,57 @@ class WordSplitter:
         if self.rules.scheme == "words":
             return re.findall(b"\n|[^ ]+ ", _with_word_ends(data))
         lines = data.split(b"\n") if self.by_line else [data]
-        return [word for line in lines for word in (*self._around_added(line), b"\n")][:-1]
+        return [word for line in lines for word in (*self._around_added(line, 0), b"\n")][:-1]
 
     def _quick_way(self) -> Callable[[bytes], Rows] | None:
         rules, added = self.rules, self.added.values()
-        if rules.prefix_space or any(token.lstrip or token.rstrip or rules.nfc for token in added):
+        changes_text = any(token.lstrip or token.rstrip or rules.nfc for token in added)
+        if rules.prefix_space or changes_text or all(self._rounds):
             return None
         if rules.patterns in ([GPT2], [EACH_DIGIT, GPT2]):
             scanner = Scanner(digits_apart=len(rules.patterns) == 2, lines_apart=self.by_line)
-            return lambda data: scanner.words(data, [match.span() for match in self._find_added(data)])
+            only = self._rounds[0] or self._rounds[1]
+            return lambda data: scanner.words(data, map(re.Match.span, only.finditer(data)) if only else ())
         is_well_known = len(rules.patterns) == 1 and rules.patterns[0] in PATTERNS.values()
         if is_well_known and not any(" " in token.text for token in added):
             return SpanMemory(self.word_list).words
         return None
 
-    def _find_added(self, data: bytes) -> Iterable[re.Match[bytes]]:
-        return self._added_pattern.finditer(data) if self.added else ()
-
-    def _around_added(self, data: bytes) -> Iterator[bytes]:
-        start, previous = 0, None
-        for match in self._find_added(data):
-            yield from self._split(data[start : match.start()], previous, self.added[match[0]])
+    def _around_added(self, data: bytes, round_number: int) -> Iterator[bytes]:
+        """Cut out this round's added tokens, and hand what lies between them to the next round."""
+        if round_number == len(self._rounds):
+            yield from self._split(data)
+            return
+        data = _in_nfc(data) if round_number and self.rules.nfc else data
+        tokens, start, strip_start = self._rounds[round_number], 0, False
+        for match in tokens.finditer(data) if tokens else ():
+            token = self.added[match[0]]
+            between = _stripped(data[start : match.start()], strip_start, token.lstrip)
+            yield from self._around_added(between, round_number + 1)
             yield match[0]
-            start, previous = match.end(), self.added[match[0]]
-        yield from self._split(data[start:], previous, None)
+            start, strip_start = match.end(), token.rstrip
+        yield from self._around_added(_stripped(data[start:], strip_start, False), round_number + 1)
 
-    def _split(self, data: bytes, previous: Added | None, following: Added | None) -> list[bytes]:
-        text = (_in_nfc(data) if self.rules.nfc else data).decode("utf-8", "surrogateescape")
-        if previous and previous.rstrip:
-            text = compiled(r"\A\s+").sub("", text)
-        if following and following.lstrip:
-            text = compiled(r"(?r)\s+\Z").sub("", text, count=1)
+    def _split(self, data: bytes) -> list[bytes]:
+        text = data.decode("utf-8", "surrogateescape")
         if self.rules.prefix_space and text and text[0] != " ":
             text = " " + text
         pieces = [text] if text else []
         for source in self.rules.patterns:
             pieces = [part for piece in pieces for part in _isolate(source, piece)]
         return [piece.encode("utf-8", "surrogateescape") for piece in pieces]
+
+
+def _any_of(texts: list[bytes]) -> re.Pattern[bytes] | None:
+    return re.compile(b"|".join(map(re.escape, sorted(texts, key=len, reverse=True)))) if texts else None
+
+
+def _stripped(data: bytes, at_start: bool, at_end: bool) -> bytes:
+    for is_wanted, space in [(at_start, r"\A\s+"), (at_end, r"(?r)\s+\Z")]:
+        if is_wanted:
+            text = compiled(space).sub("", data.decode("utf-8", "surrogateescape"), count=1)
+            data = text.encode("utf-8", "surrogateescape")
+    return data
 
 
 def _isolate(source: str, text: str) -> list[str]:

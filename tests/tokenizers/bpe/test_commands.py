@@ -133,7 +133,7 @@ def test_by_default_a_pair_must_repeat(nlpcli):
 
 def test_counts_may_pass_32_bits(nlpcli):
     assert (
-        nlpcli("bpe", "train", "--from-counts", stdin=f"ab {2**40}\r\n\ncd 0\nab\t1").out
+        nlpcli("bpe", "train", "--from-counts", stdin=f"ab {2**40}\r\n\ncd 0\rab\t1").out
         == f"1\ta\tb\t{2**40 + 1}\n"
     )
 

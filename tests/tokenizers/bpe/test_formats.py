@@ -91,6 +91,7 @@ def test_json_is_written_in_the_form_that_every_version_reads(tmp_path, trained)
             "a <s> a",
         ),
         ({"added_tokens": [{"id": 99, "content": "b a", "special": False}]}, "ab ab", "a b␣a b"),
+        ({"added_tokens": [{"content": "ab", "normalized": True}, {"content": "bc"}]}, "abc ab", "a bc ␣ ab"),
         (
             {
                 "version": "2.0",

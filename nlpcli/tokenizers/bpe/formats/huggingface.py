@@ -76,7 +76,7 @@ def write(tokenizer: BytePairTokenizer) -> bytes:
     }
     added = [
         {"id": token.id, "content": token.text, "single_word": False, "lstrip": token.lstrip}
-        | {"rstrip": token.rstrip, "normalized": False, "special": token.special}
+        | {"rstrip": token.rstrip, "normalized": token.normalized, "special": token.special}
         for token in tokenizer.added
     ]
     file = {"version": "1.0", "truncation": None, "padding": None, "added_tokens": added}
@@ -139,7 +139,7 @@ def _read_added(file: Keys, vocabulary: dict[str, int]) -> list[Added]:
         if text != text.encode(errors="replace").decode():
             raise entry.damaged("content", "is not valid Unicode")
         if text and text not in added:
-            flags = [entry.get(flag, bool, False) for flag in ("special", "lstrip", "rstrip")]
+            flags = [entry.get(flag, bool, False) for flag in ("special", "lstrip", "rstrip", "normalized")]
             added[text] = Added(text, vocabulary.get(text, next_id), *flags)
             next_id = max(next_id, added[text].id + 1)
     return list(added.values())
