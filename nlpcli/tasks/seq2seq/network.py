@@ -92,7 +92,7 @@ class Encoder(Layer):
 class Decoder(Layer):
     """A language model of the target that also looks at the source. With its state h and the memory m:
 
-    α_t = softmax_s(m_s · W_a h_t)      c_t = Σ_s α_ts m_s      ŷ_t = softmax(W tanh(W_c [h_t; c_t]))
+    α_t = softmax_s(m_s · W_a h_t / √H)    c_t = Σ_s α_ts m_s    ŷ_t = softmax(W tanh(W_c [h_t; c_t]))
     """
 
     def __init__(self, vocabulary: int, shape: Architecture, start: Start) -> None:
@@ -120,6 +120,7 @@ class Decoder(Layer):
         both, weights = own, None
         if self.query is not None:
             Q, query_backward = self.query.forward(own, run)
+            Q *= H**-0.5
             M, mask = memory.states[:, :, None], hiding(np.arange(S)[:, None] >= memory.lengths)
             attended, attend_backward = attend(Q.reshape(-1, B, 1, H), M, M, mask[..., None, None], run)
             both = np.concatenate([own, attended.values.reshape(own.shape)], axis=-1)
@@ -137,7 +138,7 @@ class Decoder(Layer):
             d_own = d_both[..., :H]
             if self.query is not None:
                 dQ, d_keys, d_values = attend_backward(d_both[:, :, None, H:])
-                d_own = d_own + query_backward(dQ)
+                d_own = d_own + query_backward(dQ * H**-0.5)
                 d_memory = (d_keys + d_values)[:, :, 0]
             d_rows, d_state = recurrent_backward(own_dropout_backward(d_own))
             embedding_backward(d_rows)

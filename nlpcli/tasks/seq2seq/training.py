@@ -23,6 +23,7 @@ from nlpcli.tasks.seq2seq.dataset import Encoded, Split, read_split
 from nlpcli.tasks.seq2seq.evaluation import evaluate
 from nlpcli.tasks.seq2seq.lesson import Translating
 from nlpcli.tasks.seq2seq.model import KIND, Translator
+from nlpcli.tasks.seq2seq.network import MANY_TOKENS
 from nlpcli.tasks.seq2seq.units import make_tokenizer
 
 _MOST_VALIDATED = 2000  # pairs, spread evenly through a larger --valid
@@ -63,6 +64,8 @@ class TranslationCourse(Course[Translator]):
         if pretrained is not None:
             pretrained.copy_into(model.encoder.embedding, bool(choices.freeze))
         model.encoder.embedding.weight.frozen = bool(choices.freeze)
+        model.encoder.embedding.weight.lazy = model.source.size >= MANY_TOKENS
+        model.decoder.embedding.weight.lazy = model.target.size >= MANY_TOKENS and not model.architecture.tied
         model.longest_target = max(model.longest_target, int(data.targets.lengths.max()))
 
         batches = Batches(np.arange(len(split.training)), data.lengths, batch, choices.seed or 0)
