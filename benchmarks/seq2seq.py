@@ -74,7 +74,9 @@ def speed(data, out):
         again = ["--task", "seq2seq", "--init", model, "-o", out / "timed.safetensors", "--restart", "--json"]
         events = records(run([*NLPCLI, "train", pairs, *again, *length, "--holdout", 0.001]))
         ours = [event["speed"] for event in events if event["event"] == "step"][-1]
-        theirs = [records(run([*TORCH, model, pairs, *length, *flags]))[0]["speed"] for flags in peers.values()]
+        theirs = [
+            records(run([*TORCH, model, pairs, *length, *flags]))[0]["speed"] for flags in peers.values()
+        ]
         print_row(name, *map(round, [ours, *theirs]))
 
     print_header("Greedy decoding of the test set, s", "nlpcli", "PyTorch", "Same outputs")

@@ -1,4 +1,4 @@
-"""The peer: a GPT in PyTorch, shaped and trained as nanoGPT's README says for a CPU. Prints one JSON object."""
+"""The peer: a GPT in PyTorch, with the shape and recipe of nanoGPT on a CPU. Prints one JSON object."""
 
 import argparse
 import json
@@ -103,7 +103,9 @@ def main():
     torch.manual_seed(0)
 
     training, held_out = (path.read_text("utf-8") for path in (options.train, options.valid))
-    alphabet, numbers = np.unique(np.frombuffer((training + held_out).encode("utf-32-le"), np.uint32), False, True)
+    alphabet, numbers = np.unique(
+        np.frombuffer((training + held_out).encode("utf-32-le"), np.uint32), False, True
+    )
     ids, model = torch.from_numpy(numbers), Model(len(alphabet))
     if options.generate:
         results = {"generation_speed": generation_speed(model, options.generate)}

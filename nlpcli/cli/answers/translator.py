@@ -41,6 +41,8 @@ def _translated(model: Translator, query: Query, beam: int, top: int) -> Iterato
                 output.say("lines with a tab are taken as pairs: only the source, before the tab, is read")
             found = translations(model, list(map(source_of, lines.texts)), beam, pool, lines.place, top)
             for index, ranked in enumerate(found):
+                if ranked and not ranked[0].known:
+                    output.say(f"{lines.place(index)}: the model knows none of its {model.source.unit}s")
                 if ranked and not ranked[0].has_ended:
                     output.say(f"{lines.place(index)}: the model never ended this output, so it was stopped")
             yield found

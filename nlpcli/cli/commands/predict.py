@@ -42,7 +42,7 @@ def command(**arguments: Any) -> None:
     tags, probabilities, offsets, spans.
 
     A translator prints each line's target or, with --top, targets and their probabilities in turn. JSON keys:
-    text, probability, has_ended, top.
+    text, probability, has_ended, known, top.
     """
     from nlpcli.cli.answers import answer
 

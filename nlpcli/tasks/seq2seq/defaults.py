@@ -13,21 +13,17 @@ _MOST_TOKENS = 40_000_000  # of both sides, over all epochs, unless a single epo
 
 
 def choose_architecture(
-    target: Tokenizer, pairs: int, choices: Choices, vector_size: int | None
+    source: Tokenizer, target: Tokenizer, pairs: int, choices: Choices, vector_size: int | None
 ) -> Architecture:
-    writes_words = target.size >= MANY_TOKENS
+    has_words, writes_words = max(source.size, target.size) >= MANY_TOKENS, target.size >= MANY_TOKENS
     shape = Architecture(
-        embedding=vector_size or (256 if writes_words else 64),
+        embedding=vector_size or (256 if writes_words else 128 if has_words else 64),
         layers=choices.layers or (2 if pairs >= _MANY_PAIRS else 1),
         decoder_layers=choices.layers or 1,
         tied=writes_words,
-        dropout=choose_dropout(target),
+        dropout=0.3 if has_words else 0.1,
     )
     return choices.over(shape)
-
-
-def choose_dropout(target: Tokenizer) -> float:
-    return 0.3 if target.size >= MANY_TOKENS else 0.1
 
 
 def choose_batch(pairs: int, choices: Choices) -> int:

@@ -1,7 +1,7 @@
 """A whole training run of a translator."""
 
 import dataclasses
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -74,6 +74,8 @@ class TranslationCourse(Course[Translator]):
         yield Note(_describe(model, split, request))
         if pretrained is not None:
             yield Note(pretrained.note)
+        if request.init is not None:
+            yield from _new_tokens(model, data)
         unigram = float(-log_frequencies[lesson.held_out_ids.targets.ids].mean())
         recipe = defaults.choose_recipe(
             int(data.lengths.sum()), batches.epoch_steps, request.init is not None
@@ -100,7 +102,8 @@ def _outline(split: Split, request: Request) -> tuple[Translator, Pretrained | N
         choices.target_tokenizer or choices.tokenizer, [pair.target for pair in pairs], choices
     )
     pretrained = Pretrained(Path(choices.vectors), source) if choices.vectors else None
-    shape = defaults.choose_architecture(target, len(pairs), choices, pretrained.size if pretrained else None)
+    vector_size = pretrained.size if pretrained else None
+    shape = defaults.choose_architecture(source, target, len(pairs), choices, vector_size)
     return Translator(source, target, shape, shapes_only), pretrained
 
 
@@ -116,6 +119,17 @@ def _log_frequencies(data: Encoded, size: int) -> Floats:
     counts = np.bincount(data.targets.ids, minlength=size) + 0.1
     logs: Floats = np.log(counts / counts.sum())
     return logs
+
+
+def _new_tokens(model: Translator, data: Encoded) -> Iterator[Note]:
+    for name, side, tokenizer in [
+        ("sources", data.sources, model.source),
+        ("targets", data.targets, model.target),
+    ]:
+        if unknown := int(np.count_nonzero(side.ids == tokenizer.unknown_id)):
+            yield Note(
+                f"the model does not know {counted(unknown, tokenizer.unit)} of the {name}, and reads <UNK>"
+            )
 
 
 def _describe(model: Translator, split: Split, request: Request) -> str:

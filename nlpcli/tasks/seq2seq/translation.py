@@ -30,6 +30,7 @@ class Translation:
     text: str
     probability: float
     has_ended: bool = True  # or else the decoder never wrote an end, and was stopped
+    known: float = 1.0  # the share of the source's tokens that are in the model's vocabulary
 
 
 def translate(
@@ -46,13 +47,16 @@ def translations(
     model: Translator, texts: list[str], beam: int, pool: Pool, place: Callable[[int], str], top: int = 1
 ) -> list[list[Translation]]:
     """Each stripped line's `top` targets, or none if it is empty. `place` names a line by its index."""
-    found = search_all(model, Sequences.of(texts, model.source, place), max(beam, top), pool)
+    sources = Sequences.of(texts, model.source, place)
+    unknown = np.add.reduceat(sources.ids == model.source.unknown_id, sources.starts, dtype=int)
+    known_shares = (1 - unknown / np.maximum(sources.lengths - 1, 1)).tolist()
+    found = search_all(model, sources, max(beam, top), pool)
     return [
         [
-            Translation(spell(model, text, each), math.exp(each.log_probability), each.has_ended)
+            Translation(spell(model, text, each), math.exp(each.log_probability), each.has_ended, known)
             for each in guesses[:top]
         ]
-        for text, guesses in zip(texts, found, strict=True)
+        for text, guesses, known in zip(texts, found, known_shares, strict=True)
     ]
 
 

@@ -30,6 +30,13 @@ def test_predict_keeps_blank_lines_in_their_place(nlpcli, mirror):
     assert translate(Translator.load(mirror), ["abcd", ""]) == ["dcba", ""]
 
 
+def test_unknown_tokens_are_counted_and_reported(nlpcli, mirror):
+    outcome = nlpcli("predict", mirror, "--json", stdin="abcZ\nXYZ\n")
+    assert [record["known"] for record in outcome.records] == [0.75, 0]
+    assert "line 2: the model knows none" in outcome.err and "line 1" not in outcome.err
+    assert translate(Translator.load(mirror), []) == []
+
+
 def test_top_lists_distinct_targets(nlpcli, mirror):
     (record,) = nlpcli("predict", mirror, "--top", 6, "--json", stdin="abcd\n").records
     assert len({each["text"] for each in record["top"]}) == 6 and record["text"] == "dcba"
