@@ -69,6 +69,10 @@ def _open(
     precedent: Precedent,
     labelled: bool,
 ) -> Table:
+    if options.format not in (None, "csv", "tsv", "jsonl", "fasttext"):
+        raise NlpcliError(
+            f"--format {options.format} is not a table of texts; choose from csv, tsv, jsonl, fasttext"
+        )
     if options.format == "jsonl":
         return JsonLines(name, chain([first], rest), options, precedent, labelled)
     if options.format == "fasttext":

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.errors import NlpcliError
 from nlpcli.files.tables.labelled import Examples
 from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.settings import MAX_LABELS
 
 _Z_95 = 1.959964
 _ROWS_AT_ONCE = 20_000
@@ -105,6 +107,10 @@ def evaluate(model: Classifier, examples: Examples) -> Evaluation:
 def tally(examples: Examples, label_counts: dict[str, int], guesses: Ints, confidences: Floats) -> Evaluation:
     """`guesses` are indices into `label_counts`, which are training's."""
     labels = [*label_counts, *sorted(set(examples.labels).difference(label_counts))]
+    if len(labels) > 2 * MAX_LABELS:
+        raise NlpcliError(
+            f"{examples.name}: has over {MAX_LABELS:,} labels that the model never saw; check --label"
+        )
     numbers = {label: number for number, label in enumerate(labels)}
     truths, K = np.array([numbers[label] for label in examples.labels]), len(labels)
     confusion = np.bincount(truths * K + guesses, minlength=K * K).reshape(K, K)

@@ -78,6 +78,8 @@ def fit_classifier(
     data = make_dataset(examples, valid, choices)
     yield from map(Note, data.remarks())
     if choices.model in NEURAL or choices.optimizer:
+        if choices.model in ("dan", "logreg"):  # a step takes less time than handing half of it over
+            request = replace(request, threads=request.threads or 1)
         name = "neural.training:NeuralCourse" if choices.model in NEURAL else "linear.descent:DescentCourse"
         model: Classifier = yield from pkgutil.resolve_name(f"{__package__}.{name}")(data, choices).run(
             request, control

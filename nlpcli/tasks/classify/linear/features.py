@@ -15,6 +15,7 @@ from nlpcli.tasks.classify.linear.ngrams import PATTERNS, Keys
 from nlpcli.tasks.classify.settings import CHARACTERS, DESIGNED, FAMILIES
 from nlpcli.tasks.classify.tokens import END, Tokens
 
+_WORTH_SHARING = 20_000  # tokens
 _REPEATS = 0.01  # about the chance that two words of a text are the same
 
 
@@ -71,15 +72,19 @@ class Features:
             )
         return replace(self, keys=keys), self._completed(tokens, blocks)
 
-    def matrix(self, tokens: Tokens, words: list[str]) -> Matrix:
+    def matrix(self, tokens: Tokens, words: list[str], threads: int | None = 1) -> Matrix:
         """X for new texts. An n-gram without a column is passed over."""
-        all_keys, blocks = Keys(tokens, words), {}
-        for family, known in self.keys.items():
+        all_keys = Keys(tokens, words)
+
+        def block(family: str) -> Block:
+            known = self.keys[family]
             distinct, _, occurrences = _Occurrences.of(family, all_keys).distinct()
             places = known.searchsorted(distinct)
             is_known = known.take(places, mode="clip") == distinct if len(known) else places < 0
-            blocks[family] = occurrences.block(np.where(is_known, places, NO_FEATURE), len(known))
-        return self._completed(tokens, blocks)
+            return occurrences.block(np.where(is_known, places, NO_FEATURE), len(known))
+
+        with Pool(threads if len(tokens.ids) > _WORTH_SHARING else 1, limit_blas=False) as pool:
+            return self._completed(tokens, dict(zip(self.keys, pool.map(block, self.keys), strict=True)))
 
     def _completed(self, tokens: Tokens, blocks: dict[str, Block]) -> Matrix:
         if DESIGNED in self.families:

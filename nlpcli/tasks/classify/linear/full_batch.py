@@ -23,8 +23,9 @@ from nlpcli.tasks.classify.settings import CHARACTERS, DESIGNED
 # These were chosen by cross-validation on training sets of reviews, questions and definitions.
 _FAMILY_SCALES = {CHARACTERS: 0.35, "skipgrams": 0.6, "trigrams": 0.6, "openers": 0.8}
 _LEAST_SCALE = 0.2
-_BIAS_SCALE = 0.5
-_STEPS_COMPARED, _SETTLED = 3, 0.01  # the search is over when so many steps gain less than this share
+_COMMON = 0.015  # occurrences in each text
+_BIAS_SCALE = 0.15
+_STEPS_COMPARED, _SETTLED = 3, 0.03  # the search is over when so many steps gain less than this share
 
 
 class FullBatch:
@@ -86,13 +87,15 @@ def _dot(u: Floats, v: Floats) -> float:
 
 
 def feature_scales(X: Matrix, family: str, Y: Floats) -> Floats:
-    """s, for one block: large where naive Bayes finds a feature telling."""
+    """s, for one block: large where naive Bayes finds a feature telling, and small for a very common one."""
     block = X.blocks[family]
     if family == DESIGNED:
         values = block.times(np.eye(block.width))
-        return np.asarray(1 / np.sqrt((values**2).mean(axis=0) + 1e-3))[:, None]
-    counts = block.transposed_times(Y * (X.row_scales / np.median(X.row_scales)))
-    ratios = np.abs(log_count_ratios(counts))
+        return np.asarray(_BIAS_SCALE / np.sqrt((values**2).mean(axis=0) + 1e-3))[:, None]
+    counts = block.transposed_times(Y * (X.row_scales / X.row_scales.mean()))
+    ratios = np.abs(log_count_ratios(counts))[:, 1 if Y.shape[1] == 2 else 0 :]
+    # A feature in most texts would make the loss steep in its direction, and the search three times as long.
+    per_text = counts @ np.full((Y.shape[1], 1), 1 / Y.sum(), np.float32)
     return np.asarray(
-        ((ratios[:, 1:] if Y.shape[1] == 2 else ratios) + _LEAST_SCALE) * _FAMILY_SCALES.get(family, 1)
+        (ratios + _LEAST_SCALE) * (_FAMILY_SCALES.get(family, 1) / np.sqrt(1 + per_text / _COMMON))
     )

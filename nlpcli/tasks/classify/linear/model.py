@@ -62,7 +62,7 @@ class LinearClassifier(Classifier):
         return self._matrix(tokenize(texts, self.tokenizer))
 
     def _matrix(self, tokens: Tokens) -> Matrix:
-        return self.features.matrix(tokens, folded_types(tokens, self.tokenizer))
+        return self.features.matrix(tokens, folded_types(tokens, self.tokenizer), self.threads)
 
     def _by_token(self, X: Matrix, tokens: Tokens) -> Floats:
         total = np.zeros((len(tokens.ids), len(self.bias.value)))

@@ -35,6 +35,9 @@ WORD_DROPOUT = 0.04
 WEIGHT_DECAY = 0.1
 MOST_WORDS = 30_000
 
+_LARGE_TABLE = (
+    1 << 21
+)  # values; updating all of a smaller one in each step is quick, and learns a little better
 _FEWEST_STEPS, _PLENTY_OF_STEPS = 400, 4000
 
 
@@ -84,6 +87,7 @@ class NeuralCourse(LabelCourse):
         assert isinstance(model, NeuralClassifier)
         model = model.relabelled(data.label_counts, choices.seed or 0)
         model.embedding.weight.frozen = bool(choices.freeze)
+        model.embedding.weight.lazy = model.embedding.weight.value.size > _LARGE_TABLE
         lengths = model.lengths(tokens)
         if cut := int((lengths < tokens.lengths - 1).sum()):
             most = counted(model.architecture.max_tokens, model.tokenizer.unit)
