@@ -13,7 +13,7 @@ from nlpcli.tokenizers.bpe.pair_table import pair_table
 from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows
 from nlpcli.tokenizers.bpe.words import WordSplitter
 
-MEMORY_FOR_WORDS = 120_000_000  # bytes, shared out among the threads
+MEMORY_FOR_WORDS = 140_000_000  # bytes, shared out among the threads
 
 _LINE_FEED = 10
 

@@ -71,7 +71,7 @@ class Growth:
 
     def add(self, merges: Ints) -> None:
         spellings = self._spellings
-        for left, right in merges[:, :2].tolist():
+        for left, right in zip(*merges.T[:2].tolist(), strict=True):
             spellings.append(spellings[left] + spellings[right])
         self._learned.append(merges)
 

@@ -51,7 +51,7 @@ class Lexicon:
     @property
     def memory(self) -> int:
         """About how many bytes these words take up, with whatever is kept for each."""
-        return 60 * self.size + 5 * self._words.item_count
+        return 100 * self.size + 6 * self._words.item_count
 
     def number(self, words: Rows) -> Ints:
         """Each word's number. No word may be empty."""

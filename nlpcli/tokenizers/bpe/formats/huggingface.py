@@ -45,11 +45,11 @@ def read(data: bytes) -> BytePairTokenizer:
             raise model.damaged(
                 "vocab", f"holds {list(vocabulary)[index]!r}, which is not in the byte alphabet"
             )
-    spellings = _spell(model, vocabulary, named, ids, added)
     in_alphabet = np.delete(np.arange(len(ids)), strangers)
     merges = _read_merges(
         model, vocabulary, named.take(in_alphabet) if strangers else named, ids[in_alphabet]
     )
+    spellings = _spell(model, vocabulary, named, ids, added)
     tokenizer = BytePairTokenizer(rules, spellings, merges, np.zeros(len(merges), np.int64), added)
     left, right, result = spellings.lengths[merges].T
     if (left + right != result).any():
@@ -65,6 +65,7 @@ def write(tokenizer: BytePairTokenizer) -> bytes:
     if len(vocabulary) < np.count_nonzero(tokenizer.spellings.lengths):
         twice = next(name for token_id, name in enumerate(names) if name and vocabulary[name] != token_id)
         raise NlpcliError(f"two tokens would both be written {twice}")
+    lefts, rights, _ = tokenizer.merges.T.tolist()
     model = {
         "type": "BPE",
         **dict.fromkeys(["dropout", "unk_token", "continuing_subword_prefix", "end_of_word_suffix"]),
@@ -72,7 +73,7 @@ def write(tokenizer: BytePairTokenizer) -> bytes:
         "byte_fallback": False,
         "ignore_merges": tokenizer.rules.whole_words,
         "vocab": vocabulary,
-        "merges": [f"{names[left]} {names[right]}" for left, right in tokenizer.merges[:, :2].tolist()],
+        "merges": [f"{names[left]} {names[right]}" for left, right in zip(lefts, rights, strict=True)],
     }
     added = [
         {"id": token.id, "content": token.text, "single_word": False, "lstrip": token.lstrip}
