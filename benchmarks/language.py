@@ -13,7 +13,7 @@ from measure import IMPORT_BASELINE, NLPCLI, print_header, print_machine, print_
 
 PEER = [sys.executable, Path(__file__).with_name("torch_language_model.py")]
 STEP_TOKENS = 32 * 32
-STEPS_TO_MATCH = 1350  # ours, fixed beforehand; the table shows whether the peer's loss is reached
+STEPS_TO_MATCH = 720  # ours, fixed beforehand; the table shows whether the peer's loss is reached
 
 
 class Bench:

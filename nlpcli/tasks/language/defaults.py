@@ -1,7 +1,4 @@
-"""Settings that suit the amount of text, for whatever the user did not choose.
-
-They were tuned on the held-out parts of plays, prose, code and news text from 5 kB to 60 MB.
-"""
+"""Settings that suit the amount of text, for whatever the user did not choose."""
 
 import dataclasses
 import math
@@ -10,6 +7,7 @@ import numpy as np
 
 from nlpcli.nn.recipe import Recipe
 from nlpcli.tasks.language.corpus import Corpus
+from nlpcli.tasks.language.evaluation import SAMPLED_TOKENS
 from nlpcli.tasks.language.lesson import Batches
 from nlpcli.tasks.language.model import Architecture, LanguageModel
 from nlpcli.tasks.request import Choices
@@ -18,15 +16,15 @@ _LARGE_VOCABULARY = 1000  # from here on, the output layer is most of the work a
 _MULTIPLICATIONS_A_SECOND = 5e10  # weights times tokens; only to size a model for --time
 _MOST_MULTIPLICATIONS = 1.6e13  # a default run ends within minutes, however long the text
 _FEWEST_STEPS = 150
-_LEARNING_RATES = {"lstm": 0.02, "gru": 0.01, "rnn": 0.005}
+_LEARNING_RATES = {"lstm": 0.02, "gru": 0.016, "rnn": 0.005}
 
 
 def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | None) -> Architecture:
     is_large = _has_large_vocabulary(corpus)
     tokens = len(corpus.training)
+    if choices.time is not None:  # a short run cannot fill a large model, however long the text
+        tokens = min(tokens, max(int(choices.time * 40_000), 10_000))
     hidden = 64 if tokens < 10_000 else 128 if tokens < 150_000 else 256 if tokens < 4e6 or is_large else 384
-    if choices.time is not None and choices.time < 5:
-        hidden = min(hidden, 128)
     embedding = choices.embedding or vector_size
     tied = choices.tied
     if tied is None:
@@ -45,14 +43,15 @@ def choose_dropout(corpus: Corpus, choices: Choices, architecture: Architecture)
     if _has_large_vocabulary(corpus) or corpus.tokenizer.unit != "character":
         return round(_along(epochs, {1: 0, 3: 0.2, 8: 0.35, 20: 0.5}), 2)
     spare = _weights(corpus, architecture) / len(corpus.training)
-    return round(_along(epochs * spare, {1.5: 0, 6: 0.15, 30: 0.35}), 2)
+    return round(_along(epochs * spare, {1.5: 0, 6: 0.12, 50: 0.3}), 2)
 
 
 def choose_batch(corpus: Corpus, choices: Choices, architecture: Architecture) -> tuple[int, int]:
     """Rows and window. A short text gets small batches, so that it still makes many steps."""
     tokens = len(corpus.training)
     window = min(choices.window or 32, tokens)
-    batch = choices.batch or (16 if tokens < 150_000 else 32 if tokens < 4e6 else 64)
+    is_small = tokens < 600_000 or _has_large_vocabulary(corpus)
+    batch = choices.batch or (16 if tokens < 150_000 else 32 if is_small else 64)
     return min(batch, math.ceil(tokens / window)), window
 
 
@@ -62,17 +61,21 @@ def choose_recipe(
     step_tokens = batches.batch * batches.window
     steps = max(math.ceil(_planned_tokens(corpus, choices, architecture) / step_tokens), _FEWEST_STEPS)
     rate = _LEARNING_RATES[architecture.model] * min(256 / architecture.hidden, 1) ** 0.5
-    rate *= min(3000 / steps, 1) ** 0.25 * (0.4 if _has_large_vocabulary(corpus) else 1)
+    rate *= min(3000 / steps, 1) ** 0.25
+    weight_decay = 0.12
+    if _has_large_vocabulary(corpus):
+        rate *= _along(steps, {200: 1, 3000: 0.4})
+        weight_decay = _along(steps, {200: 0.5, 3000: weight_decay})
     if choices.optimizer == "sgd":
-        rate = 1.0
-    # A validation reads up to 17,000 tokens; together they should stay a small part of the run.
-    validations = int(np.clip(steps * step_tokens / (8 * min(len(corpus.held_out), 17_000)), 4, 20))
+        rate, weight_decay = 1.0, 0.0
+    # Together, validations should stay a small part of the run.
+    validations = int(np.clip(steps * step_tokens / (7 * min(len(corpus.held_out), SAMPLED_TOKENS)), 4, 20))
     return Recipe(
         steps,
         optimizer="shampoo",
         learning_rate=rate / (4 if is_fine_tuning else 1),
         schedule="triangle",
-        weight_decay=0 if choices.optimizer == "sgd" else 0.12,
+        weight_decay=weight_decay,
         validations=validations,
     )
 
@@ -95,7 +98,7 @@ def _planned_tokens(corpus: Corpus, choices: Choices, architecture: Architecture
         return choices.epochs * tokens
     if _has_large_vocabulary(corpus):
         return min(6 * tokens, _MOST_MULTIPLICATIONS / weights)
-    epochs = _along(tokens, {1e4: 12, 1e5: 6, 1e6: 2.8, 1e7: 1})
+    epochs = _along(tokens, {1e4: 16, 1e5: 10, 1e6: 2.8, 1e7: 1})
     return min(epochs * tokens, _MOST_MULTIPLICATIONS / 2 / weights)
 
 

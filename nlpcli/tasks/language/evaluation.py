@@ -16,7 +16,8 @@ from nlpcli.tokenizers.base import Tokenizer
 # A long text is read as many passages side by side. Each first reads the tokens before it, unscored.
 _PASSAGE, _RUN_UP = 2048, 128
 _PASSAGES_AT_ONCE = 128
-_SAMPLED_PASSAGES, _SAMPLED_PASSAGE, _SAMPLED_RUN_UP = 32, 512, 32
+_SAMPLED_PASSAGES, _SAMPLED_PASSAGE, _SAMPLED_RUN_UP = 64, 384, 64
+SAMPLED_TOKENS = _SAMPLED_PASSAGES * (_SAMPLED_PASSAGE + _SAMPLED_RUN_UP)
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def total_loss(model: LanguageModel, pieces: Iterable[Ints], pool: Pool) -> floa
 
 def sampled_loss(model: LanguageModel, ids: Ints, pool: Pool) -> float:
     """The mean loss on passages spread evenly through a text, or on all of a short one."""
-    if len(ids) <= _SAMPLED_PASSAGES * _SAMPLED_PASSAGE + _SAMPLED_RUN_UP:
+    if len(ids) <= SAMPLED_TOKENS:
         return total_loss(model, [ids], pool) / len(ids)
     starts = np.linspace(_SAMPLED_RUN_UP, len(ids) - _SAMPLED_PASSAGE, _SAMPLED_PASSAGES).astype(int)
     total = _passage_loss(model, ids, starts.tolist(), _SAMPLED_PASSAGE, _SAMPLED_RUN_UP, pool)

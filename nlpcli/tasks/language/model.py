@@ -69,6 +69,7 @@ class LanguageModel(Layer):
     def __init__(self, tokenizer: Tokenizer, architecture: Architecture, start: Start) -> None:
         self.tokenizer, self.architecture = tokenizer, architecture
         self.history = History()
+        self.validation_loss: float | None = None  # on all the held-out text, once training is over
         V, E, H = tokenizer.size, architecture.embedding, architecture.hidden
         self.embedding = Embedding(V, E, start, spread=0.1 if architecture.tied else 1.0)
         self.encoder: Any = architecture.encoder(start)  # each viewer checks that it can show this kind
@@ -107,18 +108,18 @@ class LanguageModel(Layer):
         return logits, state
 
     def describe(self) -> dict[str, Any]:
-        losses = [loss for _, loss in self.history.validation]
         return {
             **{name: value for name, value in vars(self.architecture).items() if value is not None},
             "parameters": self.parameter_count(),
             "unit": self.tokenizer.unit,
             "vocabulary": self.tokenizer.size,
             "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
-            "validation_loss": min(losses, default=None),
+            "validation_loss": self.validation_loss,
         }
 
     def to_stored(self) -> Stored:
-        stored = Stored(KIND, {"settings": dataclasses.asdict(self.architecture)}, weights_of(self))
+        header = {"settings": dataclasses.asdict(self.architecture), "validation_loss": self.validation_loss}
+        stored = Stored(KIND, header, weights_of(self))
         stored.put("tokenizer", self.tokenizer.to_stored())
         stored.put("history", self.history.to_stored())
         return stored
@@ -129,6 +130,8 @@ class LanguageModel(Layer):
         model = cls(tokenizer, stored.settings("settings", Architecture), shapes_only)
         load_weights(model, stored)
         model.history = History.from_stored(stored.part("history"))
+        if stored.header.get("validation_loss") is not None:
+            model.validation_loss = stored.value("validation_loss", float)
         return model
 
     @classmethod

@@ -76,6 +76,7 @@ class LanguageCourse(Course[LanguageModel]):
         if vectors:
             vectors.copy_into(model.embedding, bool(choices.freeze))
         if is_fine_tuning:
+            model.validation_loss = None
             model.set_dropout(usual.choose_dropout(corpus, choices, architecture))
         model.embedding.weight.frozen = bool(choices.freeze)
         usual.share_out_weight_decay(model)
@@ -90,6 +91,7 @@ class LanguageCourse(Course[LanguageModel]):
     def conclude(self, plan: Plan[LanguageModel], pool: Pool) -> tuple[str, dict[str, float]]:
         corpus = self._corpus
         loss = total_loss(plan.model, [corpus.held_out], pool) / len(corpus.held_out)
+        plan.model.validation_loss = loss
         text = "training" if corpus.held_out is corpus.training else "held-out"
         seen = plan.model.history.training[-1][0] if plan.model.history.training else 0
         metrics = {"loss": loss, "perplexity": perplexity(loss), "tokens_seen": int(seen)}
