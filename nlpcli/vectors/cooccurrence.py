@@ -84,6 +84,8 @@ def _occurrences(corpus: Corpus) -> _Occurrences:
 @kernel
 def _sort_places(ids: Ints, first: int, next_free: Ints, places: Ints) -> None:
     for at in range(len(ids)):
+        prefetch(next_free, ids[min(at + 32, len(ids) - 1)])
+        prefetch(places, next_free[ids[min(at + 16, len(ids) - 1)]])
         places[next_free[ids[at]]] = first + at
         next_free[ids[at]] += 1
 

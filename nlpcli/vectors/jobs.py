@@ -114,4 +114,4 @@ def _from_table(request: Request, settings: PpmiSettings, pool: Pool) -> Generat
     yield Note(f"{request.sources[0].name}: a table of counts for {shape}")
     settings = replace(settings, dim=settings.dim or 0)
     vectors = yield from factorizing.vectors_from_counts(table.words, table.counts, settings, pool)
-    return replace(vectors, settings={"raw": True, "table": True})
+    return replace(vectors, settings={"raw": True, "table": True, "dim": vectors.settings.get("dim", 0)})

@@ -12,6 +12,8 @@ UNITS = ("word", "whitespace")
 WEIGHTINGS = ("ppmi", "counts", "onehot")
 METHODS = ("skipgram", "cbow")
 
+_LEAST_SAMPLE = 1e-12  # below it, weighted counts would round to 0
+
 
 @dataclass(frozen=True)
 class TextSettings:
@@ -43,7 +45,7 @@ class PpmiSettings(TextSettings):
         super().__post_init__()
         _require("dim", self.dim is None or self.dim >= 0)
         _require("weighting", self.weighting in WEIGHTINGS)
-        _require("sample", self.sample is None or 0 <= self.sample <= 1)
+        _require("sample", not self.sample or _LEAST_SAMPLE <= self.sample <= 1)
         _require("smoothing", 0 < self.smoothing <= 1)
 
 
@@ -64,7 +66,7 @@ class Word2VecSettings(TextSettings):
         _require("epochs", self.epochs is None or self.epochs >= 1)
         _require("negatives", 1 <= self.negatives <= MAX_NEGATIVES)
         _require("learning_rate", self.learning_rate is None or self.learning_rate > 0)
-        _require("sample", self.sample is None or 0 <= self.sample <= 1)
+        _require("sample", not self.sample or _LEAST_SAMPLE <= self.sample <= 1)
 
 
 def _require(name: str, is_valid: bool) -> None:

@@ -58,7 +58,7 @@ def truncated_svd(
 
 
 def _shift(Y: Floats, pool: Pool) -> float:
-    """Half the least σ² in the basis. Taking it from every σ² widens their ratios, which halves the rounds.
+    """Half the least σ² in the basis. Taking it from every σ² widens their ratios, which saves rounds.
 
     If they are far apart already, there is no shift, and Y is evened out so that float32 keeps the least.
     """

@@ -19,10 +19,10 @@ from nlpcli.vectors.negative_sampling import Scratch, Windows, train_windows
 from nlpcli.vectors.row_operations import padded_zeros
 from nlpcli.vectors.settings import Word2VecSettings
 from nlpcli.vectors.space import Vectors
+from nlpcli.vectors.windows import WindowSampler, shuffled_pieces
 
-_NOISE_EXPONENT = 0.75
 _LEARNING_RATES = {"skipgram": 0.06, "cbow": 0.1}
-_SAMPLE = 3e-4
+_SAMPLE = 1e-3
 _NEVER_SUBSAMPLED = 100  # occurrences; in a small text, every word is above `_SAMPLE`
 _PIECE = 1024  # words; the text is shuffled in pieces of this length
 _WORK_AT_ONCE = 1 << 28  # multiplications for a thread between two reports, before subsampling
@@ -37,46 +37,10 @@ def fitted(settings: Word2VecSettings, corpus: Corpus) -> Word2VecSettings:
         settings,
         min_count=corpus.min_count,
         across_lines=corpus.across_lines,
-        epochs=settings.epochs or min(max(round(8 * (5e6 / corpus.size) ** 0.3), 3), 100),
+        epochs=settings.epochs or min(max(round(9 * (5e6 / corpus.size) ** 0.3), 3), 100),
         learning_rate=settings.learning_rate or _LEARNING_RATES[settings.method],
         sample=sample if settings.sample is None else settings.sample,
     )
-
-
-class _Sampler:
-    """The random choices of training: which words are skipped, how far windows reach, and the noise."""
-
-    def __init__(self, corpus: Corpus, settings: Word2VecSettings, most_places: int) -> None:
-        self._window, self._boundary = settings.window, np.array([len(corpus.words)], corpus.ids.dtype)
-        self._keep_shares = np.append(corpus.keep_shares(settings.sample or 0), 1).astype(np.float32)
-        # P(w) ∝ count(w) ** 0.75. Reading a long table from a random place is as good as drawing afresh.
-        places = max(4 * most_places, 4 * len(corpus.words), 1 << 14)
-        cumulative = np.cumsum(corpus.frequencies**_NOISE_EXPONENT)
-        ends = np.round(cumulative / cumulative[-1] * places * settings.negatives).astype(np.int64)
-        noise = np.repeat(np.arange(len(corpus.words), dtype=np.uint32), np.diff(ends, prepend=0))
-        np.random.default_rng(settings.seed).shuffle(noise)
-        self._noise = noise.reshape(places, settings.negatives)
-
-    def windows(self, pieces: list[Ints], random: np.random.Generator) -> Windows:
-        ids = np.concatenate(
-            [self._boundary, *[part for piece in pieces for part in (piece, self._boundary)]]
-        )
-        ids = ids.compress(random.random(len(ids), np.float32) < self._keep_shares.take(ids)).astype(
-            np.uint32
-        )
-        # A random reach, mostly short, lets a context at distance d count about 1 / d.
-        squares = random.random(len(ids), np.float32) ** 2
-        reaches = np.minimum(1 + self._window * squares, self._window).astype(np.uint16)
-        first = random.integers(len(self._noise) - len(ids))
-        return Windows(ids, reaches, self._noise[first : first + len(ids)])
-
-
-def _shuffled_pieces(ids: Ints, length: int, epochs: int, random: np.random.Generator) -> Iterator[Ints]:
-    """Each epoch cuts the text in other places, so that no pair of words is always parted."""
-    for _ in range(epochs):
-        starts = np.arange(-random.integers(length), len(ids), length)
-        for start in random.permutation(starts).tolist():
-            yield ids[max(start, 0) : start + length]
 
 
 def train_word2vec(
@@ -95,9 +59,9 @@ def train_word2vec(
     work_a_word = (settings.window + 1) * (settings.negatives + 1) * max(dim, 64)
     words_at_once = max(min(_WORK_AT_ONCE // work_a_word, total // (_FEWEST_STEPS * pool.size)), 1)
     length = min(_PIECE, max(_WORK_AT_ONCE // work_a_word, 32), len(corpus.ids))
-    pieces = _shuffled_pieces(corpus.ids, length, settings.epochs, random)
+    pieces = shuffled_pieces(corpus.ids, length, settings.epochs, random)
     pieces_at_once = math.ceil(words_at_once / length)
-    sampler = _Sampler(corpus, settings, pieces_at_once * (length + 1) + 1)
+    sampler = WindowSampler(corpus, settings, pieces_at_once * (length + 1) + 1)
     scratches = [Scratch.make(dim, settings.window, settings.negatives) for _ in range(pool.size)]
     randoms = random.spawn(pool.size)
 
@@ -127,9 +91,8 @@ def train_word2vec(
             left = seconds * (total - seen) / seen
             yield Step(len(losses), words, losses[-1], seen / total, words / seconds, left, rate)
     _require_bounded(float(np.abs(v).max()), settings.learning_rate)
-    vectors = Vectors(
-        corpus.words, _centred(v[:, :dim], v[:, 0] != at_first), settings.method, asdict(settings)
-    )
+    rows = _centred(v[:, :dim], is_trained=v[:, 0] != at_first)
+    vectors = Vectors(corpus.words, rows, settings.method, asdict(settings))
     vectors.outputs, vectors.losses = u[:, :dim], np.array(losses, np.float32)
     return vectors
 

@@ -36,7 +36,7 @@ _TOP = 25
 )
 @click.option(
     "--dim",
-    type=click.IntRange(0, 2**53),
+    type=click.IntRange(min=0),
     metavar="N",
     help="Dimensions after the SVD; 0 keeps the sparse rows.  [default: 100, or fewer for a short text]",
 )
