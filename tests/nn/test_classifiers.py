@@ -48,7 +48,7 @@ def test_neither_company_nor_saving_changes_an_answer(kind, settings, tmp_path):
     model = untrained(kind, settings)
     texts = ["Alice treats Bob well", "", "bob", "who? " * 9, "well well alice"]
     alone = np.vstack([model.predict([text]).probabilities for text in texts])
-    model.to_stored().save(tmp_path / "model")
+    model.save(tmp_path / "model")
     assert np.abs(Classifier.load(tmp_path / "model").predict(texts).probabilities - alone).max() < 1e-6
     assert np.ptp(alone[:, 0]) > 1e-3
 

@@ -164,6 +164,9 @@ class Classifier(Layer, ABC):
         model.history = History.from_stored(stored.part("history"))
         return model
 
+    def save(self, path: Path | str) -> None:
+        self.to_stored().save(Path(path))
+
     @staticmethod
     def load(path: Path | str) -> "Classifier":
         """Open a model file, or a checkpoint."""

@@ -80,7 +80,7 @@ class Dataset:
         low, high = wilson_interval(accuracy, rows)
         metrics = {"accuracy": accuracy, "baseline": baseline, "loss": self.loss(logits, model.temperature)}
         model.held_out = metrics | {"rows": rows} if len(self.held_out) else {}
-        which = f"{counted(rows, 'held-out row')} (95% interval {low:.0%} to {high:.0%})"
+        which = f"{counted(rows, 'held-out row')} (95% interval {low:.1%} to {high:.1%})"
         return (
             f"accuracy {accuracy:.1%} on "
             f"{which if len(self.held_out) else 'the training rows, as none is held out'}; "

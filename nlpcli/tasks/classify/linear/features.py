@@ -89,7 +89,7 @@ class Features:
     def _completed(self, tokens: Tokens, blocks: dict[str, Block]) -> Matrix:
         if DESIGNED in self.families:
             blocks[DESIGNED] = designed.designed_features(tokens, self.lexicons)
-        n = tokens.lengths[:, None].astype(float)
+        n = tokens.lengths[:, None].astype(np.float32)
         # n words are expected to have counts of this Euclidean length, so long and short texts weigh alike.
         return Matrix(blocks, (n + _REPEATS * n**2) ** -0.5 if self.scales_by_length else np.ones_like(n))
 

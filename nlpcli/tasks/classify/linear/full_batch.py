@@ -7,7 +7,9 @@ each text. Texts are much fewer than features, so the search holds each vector a
 scores z = X·w that it gives. The dot product of two such vectors is then a·z′.
 """
 
+import functools
 import math
+import operator
 from collections.abc import Iterator
 
 import numpy as np
@@ -68,9 +70,11 @@ class FullBatch:
 
     def _with_scores(self, a: Floats) -> Floats:
         def scores(family: str) -> Floats:
-            return np.asarray(self.X.scales(family) * self.X.blocks[family].times(self._w(family, a)))
+            z = self.X.blocks[family].times(self._w(family, a), np.float32)
+            return np.multiply(z, self.X.scales(family), out=z)
 
-        return np.stack([a, sum(self.pool.map(scores, self.X.blocks)) + _b(a)], dtype=np.float32)
+        z = functools.reduce(operator.iadd, self.pool.map(scores, self.X.blocks))
+        return np.stack([a, z + _b(a)], dtype=np.float32)
 
     def _w(self, family: str, a: Floats) -> Floats:
         w = self.X.blocks[family].transposed_times(self.X.scales(family) * a)
@@ -79,7 +83,7 @@ class FullBatch:
 
 
 def _b(a: Floats) -> Floats:
-    return np.asarray(_BIAS_SCALE**2 * (np.ones(len(a)) @ a))
+    return np.asarray(_BIAS_SCALE**2 * (np.ones(len(a), a.dtype) @ a))
 
 
 def _dot(u: Floats, v: Floats) -> float:

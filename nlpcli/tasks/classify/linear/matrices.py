@@ -7,13 +7,16 @@ from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Floats, Ints
-from nlpcli.core.kernels import kernel
+from nlpcli.core.kernels import inline, kernel
+from nlpcli.core.kernels.primitives import prefetch
 from nlpcli.tasks.classify.tokens import Tokens, select_runs
 
 NO_FEATURE = -1
 
+_LOOK_AHEAD, _VALUES_IN_A_LINE = 12, 16
 _ADDITIONS_AT_ONCE = 1 << 24  # so that Ctrl-C is heard
 
 
@@ -23,7 +26,7 @@ class Block(Protocol):
     @property
     def width(self) -> int: ...
 
-    def times(self, W: Floats) -> Floats:
+    def times(self, W: Floats, dtype: DTypeLike = float) -> Floats:
         """X·W: (F, K) to (N, K)."""
 
     def transposed_times(self, G: Floats) -> Floats:
@@ -43,8 +46,8 @@ class Bag:
     columns: Ints
     width: int
 
-    def times(self, W: Floats) -> Floats:
-        Z = np.zeros((len(self.starts) - 1, W.shape[1]))
+    def times(self, W: Floats, dtype: DTypeLike = float) -> Floats:
+        Z = np.zeros((len(self.starts) - 1, W.shape[1]), dtype)
         loop = _add_weights_to_rows
         is_small = loop.sized(len(self.columns) * W.shape[1]) is not loop  # an addition takes a microsecond
         self._run(loop.uncompiled if is_small else loop, np.ascontiguousarray(W, np.float32), Z)
@@ -83,8 +86,8 @@ class Spelled:
     def width(self) -> int:
         return self.spellings.width
 
-    def times(self, W: Floats) -> Floats:
-        return self.words.times(self.spellings.times(W))
+    def times(self, W: Floats, dtype: DTypeLike = float) -> Floats:
+        return self.words.times(self.spellings.times(W, dtype), dtype)
 
     def transposed_times(self, G: Floats) -> Floats:
         return self.spellings.transposed_times(self.words.transposed_times(G))
@@ -108,8 +111,8 @@ class Dense:
     def width(self) -> int:
         return int(self.X.shape[1])
 
-    def times(self, W: Floats) -> Floats:
-        return np.asarray(self.X @ W)
+    def times(self, W: Floats, dtype: DTypeLike = float) -> Floats:
+        return np.asarray(self.X @ W, dtype)
 
     def transposed_times(self, G: Floats) -> Floats:
         return np.asarray(self.X.T @ G)
@@ -119,6 +122,14 @@ class Dense:
 
     def __getitem__(self, rows: Ints) -> "Dense":
         return Dense(self.X[rows], self.tokens[rows], self.shares)
+
+
+@inline
+def _fetch_ahead(W: Floats, columns: Ints, at: int) -> None:
+    """With many labels W is far larger than the cache, so ask early for the row that is needed soon."""
+    first = columns[min(at + _LOOK_AHEAD, len(columns) - 1)] * W.shape[1]
+    for line in range((W.shape[1] + _VALUES_IN_A_LINE - 1) // _VALUES_IN_A_LINE):
+        prefetch(W, first + line * _VALUES_IN_A_LINE)
 
 
 @kernel
@@ -133,6 +144,7 @@ def _add_weights_to_rows(starts: Ints, columns: Ints, W: Floats, Z: Floats) -> N
             Z[row, 0] = total
             continue
         for at in range(len(features)):
+            _fetch_ahead(W, columns, starts[row] + at)
             if features[at] != NO_FEATURE:
                 for label in range(W.shape[1]):
                     Z[row, label] += W[np.uint64(features[at]), label]
@@ -148,6 +160,7 @@ def _add_rows_to_weights(starts: Ints, columns: Ints, W: Floats, G: Floats) -> N
                     W[np.uint64(features[at]), 0] += G[row, 0]
             continue
         for at in range(len(features)):
+            _fetch_ahead(W, columns, starts[row] + at)
             if features[at] != NO_FEATURE:
                 for label in range(W.shape[1]):
                     W[np.uint64(features[at]), label] += G[row, label]
