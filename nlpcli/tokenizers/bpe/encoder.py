@@ -4,8 +4,9 @@ import sys
 
 import numpy as np
 
-from nlpcli.core.arrays import Array, Ints
+from nlpcli.core.arrays import Array, Ints, id_type
 from nlpcli.core.kernels import kernel
+from nlpcli.tokenizers.bpe.kinds import LINE_FEED
 from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.merging import MergeTable, merge_words, survivors
 from nlpcli.tokenizers.bpe.model import RESULT, MergeModel
@@ -14,8 +15,6 @@ from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows
 from nlpcli.tokenizers.bpe.words import WordSplitter
 
 MEMORY_FOR_WORDS = 140_000_000  # bytes, shared out among the threads
-
-_LINE_FEED = 10
 
 
 class Merger:
@@ -28,7 +27,8 @@ class Merger:
         self.model = model
         self._table = MergeTable(pair_table(model.merges), model.merges[:, RESULT].copy())
         self._alphabet = _alphabet(model)
-        self.line_end = int(self._alphabet[_LINE_FEED])
+        self.line_end = int(self._alphabet[LINE_FEED])
+        self.spells_everything = bool(self._alphabet.max() < model.size)
         self._whole: dict[bytes, int] = {}
         if model.rules.whole_words:
             ids = np.flatnonzero(model.is_ordinary)
@@ -73,11 +73,12 @@ class Encoder:
         self._merger, self._memory = merger, memory
         self.splitter = splitter_for(merger.model, special=special, by_line=by_line)
         self.added = {text: token.id for text, token in self.splitter.added.items()}
-        self._lexicon, self._tokens = Lexicon(), GrowingRows(np.int32)
+        self._id_type = id_type(merger.model.size) if merger.spells_everything else np.int32
+        self._lexicon, self._tokens = Lexicon(), GrowingRows(self._id_type)
 
     def encode(self, data: bytes) -> Ints:
         if self._lexicon.memory > self._memory:
-            self._lexicon, self._tokens = Lexicon(), GrowingRows(np.int32)  # the common words are soon back
+            self._lexicon, self._tokens = Lexicon(), GrowingRows(self._id_type)  # common words are soon back
         words = self.splitter.words(data)
         numbers = self._lexicon.number(words)
         new_words = self._lexicon.words.between(self._tokens.size, self._lexicon.size)

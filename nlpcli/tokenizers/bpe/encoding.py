@@ -14,7 +14,6 @@ import numpy as np
 from nlpcli.core.arrays import Ints, id_type
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Events, Finished, Progress
-from nlpcli.core.limits import MAX_LINE_CHARACTERS
 from nlpcli.core.wording import byte_size, counted
 from nlpcli.files.atomic import is_device, replacing
 from nlpcli.files.sources import Source
@@ -23,11 +22,12 @@ from nlpcli.tokenizers.bpe.encoder import MEMORY_FOR_WORDS, Encoder, splitter_fo
 from nlpcli.tokenizers.bpe.spaced import LabelTable, continued
 from nlpcli.tokenizers.bpe.stripes import total_size, word_stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
-from nlpcli.tokenizers.bpe.workers import naming_lines, thread_count
+from nlpcli.tokenizers.bpe.workers import in_order, naming_lines, thread_count
 
 Result = TypeVar("Result")
 
 _FEW_IDS = 2000  # so few are labelled sooner one by one than the whole vocabulary is
+_LONGEST_RECORD = 1 << 21  # tokens
 _FLUSH_BYTES = 1 << 23
 
 
@@ -49,7 +49,7 @@ class Encoding:
 
         def write(ids: Ints, _: bytes) -> bytes:
             if len(ids) <= _FEW_IDS or ids.max() >= size:
-                self.tokenizer.checked(ids)
+                self.tokenizer.checked(ids)  # while a missing byte's line can still be told
                 distinct, places = np.unique(ids, return_inverse=True)
                 return self._table(distinct, as_ids).write(places, ids == line_end)
             with building:
@@ -93,8 +93,10 @@ class Encoding:
                 starts = [0, *(end + 1 for end in ends)]
                 yield [{"tokens": labels[line], "ids": ids[line]} for line in map(slice, starts, ends)]
                 del labels[: starts[-1]], ids[: starts[-1]]
-                if len(ids) > MAX_LINE_CHARACTERS // 32:
-                    raise NlpcliError(f"{source.name}: a line is too long for --json; use --ids or -o")
+                if len(ids) > _LONGEST_RECORD:
+                    raise NlpcliError(
+                        f"{source.name}: --json takes lines of up to {_LONGEST_RECORD:,} tokens; use --ids"
+                    )
             if ids:
                 yield [{"tokens": labels, "ids": ids}]
 
@@ -149,9 +151,11 @@ class Encoding:
             return lambda stripe: finish(encoder.encode(stripe), stripe)
 
         splitter = splitter_for(self.tokenizer, special=self.special, by_line=by_line)
-        yield from naming_lines(
-            make_worker, word_stripes(source, splitter, self.encoding), threads, source.name
-        )
+        stripes = word_stripes(source, splitter, self.encoding)
+        if merger.spells_everything:  # then nothing can go wrong, and lines need no counting
+            yield from in_order(make_worker, stripes, threads)
+        else:
+            yield from naming_lines(make_worker, stripes, threads, source.name)
         self._idle[by_line] += taken
 
 

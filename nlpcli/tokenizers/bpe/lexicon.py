@@ -11,8 +11,7 @@ from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.byte_primitives import copy_padded, packed, unsigned
 from nlpcli.core.kernels.primitives import prefetch
-from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, with_room
-from nlpcli.tokenizers.bpe.scanner import find_at_least
+from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, find_at_least, with_room
 
 Whole = TypeVar("Whole", int, Ints)
 
@@ -71,7 +70,7 @@ class Lexicon:
         most = self.size + words
         self._words.reserve(words, characters)
         self._keys = with_room(self._keys, 2 * (self.size + 1), 2 * (most + 1))
-        if len(self._slots) < 2 * most:
+        if self.size > 0.5 * len(self._slots) or most > 0.75 * len(self._slots):
             self._slots = np.zeros(4 << most.bit_length(), np.int32)
             _refill.sized(self.size * 3)(self._table(), self.size)
 

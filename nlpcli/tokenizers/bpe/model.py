@@ -94,9 +94,9 @@ class MergeModel:
         if self.rules.scheme == "bytes":
             facts["pattern"] = " then ".join(self.rules.pattern_names)
             facts["special_tokens"] = [token.text for token in self.added if token.special]
-        if self.text_bytes:
+        if self.text_bytes and self.text_tokens[-1]:
             facts["training_bytes"] = self.text_bytes
-            facts["bytes_a_token"] = self.text_bytes / max(int(self.text_tokens[-1]), 1)
+            facts["bytes_a_token"] = self.text_bytes / int(self.text_tokens[-1])
         return facts
 
     def to_stored(self) -> Stored:

@@ -9,7 +9,15 @@ from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import COPY_BYTES, SCAN_BYTES, copy_block, unsigned
+from nlpcli.core.kernels.byte_primitives import (
+    COPY_BYTES,
+    SCAN_BYTES,
+    bits_at_least,
+    copy_block,
+    count_bits,
+    lowest_bit,
+    unsigned,
+)
 from nlpcli.core.kernels.primitives import prefetch
 
 SLACK = 2 * SCAN_BYTES  # spare items after the last row, since kernels read and write whole blocks
@@ -83,6 +91,12 @@ def with_room(array: Array, used: int, needed: int) -> Array:
     return longer
 
 
+def find_at_least(array: Array, length: int, least: int, places: Ints) -> int:
+    """Fill `places` with where `array[:length] >= least`, and count them."""
+    array[length : length + SCAN_BYTES] = 0
+    return _find_at_least.sized(length / 4)(array, length, least, places)
+
+
 class GrowingRows:
     """Rows that can be added to."""
 
@@ -147,3 +161,18 @@ def _copy_rows(rows: Rows, picks: Ints, joined: Array, batch: Ints) -> int:
             copy_items(rows.items, batch[0, at], batch[1, at], joined, filled)
             filled += batch[1, at]
     return filled
+
+
+@kernel
+def _find_at_least(array: Array, length: int, least: int, places: Ints) -> int:
+    count = 0
+    for block in range(0, length, SCAN_BYTES):
+        bits = bits_at_least(array, block, least)
+        at = count
+        count += count_bits(bits)
+        while at < count:
+            for _ in range(16):  # writing a few too many is cheaper than guessing where the loop ends
+                places[unsigned(at)] = block + lowest_bit(bits)
+                bits &= bits - 1
+                at += 1
+    return count

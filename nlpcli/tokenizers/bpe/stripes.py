@@ -30,7 +30,7 @@ Cutter = Callable[[bytes, int, int], int]  # a good place to cut data[start:end]
 
 
 def word_stripes(source: Source, splitter: WordSplitter, encoding: str = DEFAULT_ENCODING) -> Iterator[bytes]:
-    """Bytes stay exactly as they are, unless the scheme is about characters or they are in another encoding."""
+    """Bytes stay as they are, unless the scheme is about characters or the encoding is not UTF-8."""
     is_text = splitter.rules.scheme == "words" or not is_utf8(encoding)
     blocks = arriving(source, encoding if is_text else None)
     return stripes(blocks, partial(_between_words, splitter), splitter.by_line, source.name)

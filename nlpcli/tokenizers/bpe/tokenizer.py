@@ -55,7 +55,7 @@ class BytePairTokenizer(MergeModel, Tokenizer):
             if self.unknown_id is None:
                 raise self._missing_byte(ids)
             ids = np.where(ids < self.size, ids, self.unknown_id)
-        return ids.astype(id_type(self.size))
+        return ids.astype(id_type(self.size), copy=False)
 
     def pieces(self, text: str) -> list[str]:
         ids = self._encode(text, special=False)

@@ -127,6 +127,14 @@ def test_running_out_of_pairs_stops_early_and_says_so(nlpcli, tmp_path):
     )
 
 
+def test_with_no_merges_the_ids_are_the_bytes(nlpcli, tmp_path, medley):
+    nlpcli("bpe", "train", "--vocab-size", 256, "-o", tmp_path / "bytes.tok", stdin="text")
+    nlpcli("bpe", "encode", tmp_path / "bytes.tok", "-o", tmp_path / "ids.npy", stdin=medley)
+    assert np.load(tmp_path / "ids.npy").tobytes() == medley
+    tokens = nlpcli("bpe", "encode", tmp_path / "bytes.tok", stdin=medley).out
+    assert nlpcli("bpe", "decode", tmp_path / "bytes.tok", stdin=tokens).stdout == medley
+
+
 def test_by_default_a_pair_must_repeat(nlpcli):
     assert nlpcli("bpe", "train", stdin="ab\nab\ncd").out == "1\ta\tb\t2\n"
 
