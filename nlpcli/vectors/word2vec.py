@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import asdict, replace
 from itertools import islice
 
@@ -15,7 +15,7 @@ from nlpcli.core.limits import require_memory
 from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
 from nlpcli.vectors.corpus import Corpus
-from nlpcli.vectors.negative_sampling import Scratch, Windows, train_windows
+from nlpcli.vectors.negative_sampling import Scratch, train_windows
 from nlpcli.vectors.row_operations import padded_zeros
 from nlpcli.vectors.settings import Word2VecSettings
 from nlpcli.vectors.space import Vectors
