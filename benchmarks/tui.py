@@ -108,7 +108,8 @@ def memory(text, model):
         terminal.press("+++")
         sizes = []
         for _ in range(10):
-            terminal.watch(60)
+            for _ in range(120):  # in short spells, so that time spent suspended does not count
+                terminal.watch(0.5)
             sizes.append(f"{terminal.megabytes:.1f}")
         print_row("MB after each minute", f"{', '.join(sizes)} ({terminal.frames:,} frames)")
     endless.kill()
