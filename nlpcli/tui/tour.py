@@ -54,6 +54,9 @@ class Tour(Guide):
         keys = [Segment("esc closes this" if self.caption is _OVER else "n next · esc leave", palette.muted)]
         return [spread(title, keys, width), *([Segment(line)] for line in wrapped(self.caption.text, width))]
 
+    def passage(self) -> TextFeed:
+        return TextFeed([text_source(self.story.passage, "text it has never seen")])
+
     async def lead(self) -> None:
         await self._show_merges()
         if states := await self._show_training():
@@ -98,7 +101,7 @@ class Tour(Guide):
         await self.workbench.action_go(page.TAB)
         page.show_command("inspect", self.story.model_name, "--tui")
         page.pace = 50
-        page.read(TextFeed([text_source(self.story.passage, "text it has never seen")]))
+        page.read(self.passage())
         await self._pause(7)
 
         self._say(story.QUOTES)
