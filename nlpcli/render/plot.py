@@ -55,7 +55,7 @@ class Chart:
         x_axis = Axis.spanning(all_xs, self.log_x)
         y_axis = Axis.spanning(np.minimum(all_ys, self.y_ceiling or np.inf), self.log_y, margin=0.03)
 
-        y_ticks = y_axis.ticks(min(height // 2, 9))
+        y_ticks = y_axis.ticks(min(height // 3 + 1, 8))
         gutter = max([4, *(len(tick_label(tick)) for tick in y_ticks)])
         dots = Dots(width - gutter - 1, height - 3)
         rules = {name: dots.cell_of(0, float(y_axis.share(y)))[1] for name, y in baselines.items()}

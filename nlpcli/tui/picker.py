@@ -9,12 +9,12 @@ from pathlib import Path
 from textual.app import App
 
 from nlpcli.core.wording import byte_size
+from nlpcli.files.container import looks_like_ours
 from nlpcli.files.corpora import catalogue
 from nlpcli.files.sources import CORPUS_PREFIX
 from nlpcli.tui.dialogs import Question
 
-_MOST_LISTED = 300
-_SAVED = (".safetensors", ".ckpt")
+_MOST_LISTED = 1000
 
 
 def pick_text(app: App[object], accept: Callable[[str], object], task: str = "lm") -> None:
@@ -33,7 +33,7 @@ def pick_saved(app: App[object], title: str, accept: Callable[[str], object]) ->
 
 
 def saved_files(folder: Path) -> list[Path]:
-    return [path for path in _listing(folder, saved=True) if path.suffix in _SAVED]
+    return [path for path in _listing(folder, saved=True) if path.is_file()]
 
 
 def unused_name(name: str) -> str:
@@ -77,6 +77,13 @@ def _listing(folder: Path, saved: bool) -> list[Path]:
     """Our own files or all the others, and then the folders."""
     with suppress(OSError), os.scandir(folder) as entries:
         found = sorted((entry.is_dir(), entry.name) for entry in entries if not entry.name.startswith("."))
-        names = [name for is_folder, name in found if is_folder or name.endswith(_SAVED) == saved]
-        return [folder / name for name in names[:_MOST_LISTED]]
+        files = [folder / name for is_folder, name in found[:_MOST_LISTED] if not is_folder]
+        folders = [folder / name for is_folder, name in found if is_folder]
+        return [path for path in files if _is_saved(path) == saved] + folders[:_MOST_LISTED]
     return []
+
+
+def _is_saved(path: Path) -> bool:
+    with suppress(OSError):
+        return path.is_file() and looks_like_ours(path)
+    return False

@@ -127,7 +127,16 @@ def test_hostile_text_shows_as_text_at_any_size(reading, unit):
     user = reading(b"[/] \x1b[2J \xff\x00 \xf0\x9f\xa6\x89 " + b"x" * 40, unit=unit)
     screen = user.screen.replace(" ", "")
     assert "[/]␛[2J\\xff␀🦉" in screen and "\x1b" not in screen
-    for size in [(80, 24), (30, 8), (7, 4), (200, 60)]:
+    for size in [(80, 24), (30, 8), (1, 30), (7, 4), (200, 60)]:
         user.resize(*size)
         user.press("left", "z")
         assert len(user.screen.split("\n")) == size[1]
+
+
+def test_small_states_get_a_finer_scale(reading):
+    user = reading(cell="rnn")
+    assert "+1 ─╯" in user.screen
+    for parameter in user.app.page.player.model.parameters().values():
+        parameter.value *= 0.01
+    user.app.page.take_weights(user.app.page.player.model, is_final=True)
+    user.sees("+0.1 ─╯")

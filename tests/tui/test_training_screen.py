@@ -39,6 +39,8 @@ def test_a_run_is_shown_paused_and_finished(watch):
     user.until(lambda: step_of(user.screen) > paused_at)
     user.press("f")
     assert "finished" in user.sees("saved the toy")
+    user.press("n")
+    assert "• reading [/] ␛[31m" in user.sees("esc closes")
 
 
 @pytest.mark.parametrize("keys", [[], ["space"]])

@@ -68,7 +68,8 @@ class Canvas(Widget):
         """The drawing as Textual takes it, made anew only if it, the size or the colours have changed."""
         (width, height), palette, ground = self.size, self.palette, self.rich_style
         if self._drawn_for != (wanted := (width, height, palette, ground)):
-            self.lines, self._drawn_for = self.draw(width, height, palette)[:height], wanted
+            self.lines = self.draw(width, height, palette)[:height] if width and height else []
+            self._drawn_for = wanted
             self._strips = [self.finished(y, line, width, ground) for y, line in enumerate(self.lines)]
             self._strips += [Strip.blank(width, ground)] * (height - len(self.lines))
         return self._strips

@@ -89,7 +89,7 @@ def _rnn(name: str, x: list[float], r: list[float], before: list[float], now: di
 
 
 _ROWS = {"lstm": _lstm, "gru": _gru}
-_ROLES = {"forget": "keep", "input": "write", "output": "show", "update": "keep", "reset": "recall"}
+_ROLES = {"forget": "keep", "input": "write", "output": "show", "update": "keep", "reset": "reuse"}
 
 
 def _squashed(function: str, x: float, r: float) -> str:

@@ -25,7 +25,7 @@ class Passage(Canvas):
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
         player = self.view.player
-        self._rows = self._lay_out(width, height) if player.cursor >= player.tape.first and height else []
+        self._rows = self._lay_out(width, height) if player.cursor >= player.tape.first else []
         if not self._rows:
             return []
         start = self._rows[0][0][0]

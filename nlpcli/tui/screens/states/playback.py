@@ -9,6 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Grid, Vertical
 from textual.timer import Timer
 
+from nlpcli.core.wording import counted
 from nlpcli.render.heatmap import heatmap_legend
 from nlpcli.render.visible import visible_token
 from nlpcli.tui.page import Page
@@ -76,7 +77,7 @@ class Playback(Page):
     def __init__(self, view: View, name: str) -> None:
         super().__init__()
         self.view, self.player, self.model_name = view, view.player, name
-        self.pace = 20
+        self.pace = {"character": 20, "word": 5}.get(self.player.model.tokenizer.unit, 10)
         self.is_playing = False
         self.zoomed = self.measuring = ""
         self._clock: Timer | None = None
@@ -159,13 +160,13 @@ class Playback(Page):
         if player.cursor >= player.tape.first:
             (token,) = player.tape.tokens(player.cursor, player.cursor + 1)
             self._equations.border_title = plain(f"Unit {view.unit} reads {visible_token(token)}")
-        if everything:
+        if view.fit_scale() or everything:
             self._show_titles()
 
     def _show_titles(self) -> None:
         view, palette = self.view, self.palette
         score = "" if view.scores is None else f"; unit {view.unit}: {view.scores[view.unit]:.3g}"
-        self._picture.border_title = plain(f"{len(view.order)} units by {view.sorted_by}{score}")
+        self._picture.border_title = plain(f"{counted(len(view.order), 'unit')} by {view.sorted_by}{score}")
         self._picture.border_subtitle = content_of(heatmap_legend(palette, *view.scale[:3]))
         surprisal = palette.shade_legend("0", f"{view.most_surprisal:.1f} nats", signed=False)
         self._passage.border_title = f"Text, by {'surprisal' if view.by_surprisal else f'unit {view.unit}'}"

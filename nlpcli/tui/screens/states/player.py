@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.arrays import Floats
 from nlpcli.files.text import normalized
 from nlpcli.nn.layer import Pass
 from nlpcli.tasks.language.model import LanguageModel
@@ -18,6 +18,7 @@ from nlpcli.tui.screens.states.intake import Intake
 from nlpcli.tui.screens.states.tape import FEWEST_STEPS, Tape
 
 _READ_AHEAD = 64
+_MOST_BLANK_PIECES = 8  # that are passed over in one step; a pipe may bring nothing else
 _LONGEST_LINE = FEWEST_STEPS // 2  # tokens that a model which reads whole lines is given at once
 
 
@@ -39,6 +40,7 @@ class Player:
         self.tape = Tape(model.encoder)
         self.tracer = Tracer(model, clamps)
         self.cursor, self.shown = -1, 0
+        self._at_once = _READ_AHEAD if model.predicts_tokens else _LONGEST_LINE
         self.intake: Intake | None = None
         self._unread: list[tuple[int, str]] = []  # the intake's tokens that the model has yet to read
         self._writer: Iterator[None] | None = None
@@ -119,13 +121,14 @@ class Player:
             if len(list(islice(self._writer, wanted))) < wanted:
                 self._writer = None
             return self.tape.end > end
-        while not self._unread and self.intake and (piece := self.intake.next_piece()):
-            self._unread = self._tokenized(piece)
-        count = _READ_AHEAD if self.model.predicts_tokens else _LONGEST_LINE
+        for _ in range(_MOST_BLANK_PIECES):
+            if not self._unread and self.intake:
+                piece = self.intake.next_piece()
+                self._unread = self._tokenized(piece) if piece else []
         if self._unread:
             self._typed_from = None
-        self._read(self._unread[:count])
-        del self._unread[:count]
+        self._read(self._unread[: self._at_once])
+        del self._unread[: self._at_once]
         return self.tape.end > end
 
     def _writing(self, writing: Writing) -> Iterator[None]:
@@ -156,10 +159,10 @@ class Player:
         return list(zip(self.tape.ids(start, stop).tolist(), self.tape.tokens(start, stop), strict=True))
 
     def _read(self, tokens: list[tuple[int, str]]) -> None:
-        if tokens:
-            ids: Ints = np.array([token_id for token_id, _ in tokens])
+        for start in range(0, len(tokens), self._at_once):
+            ids, labels = zip(*tokens[start : start + self._at_once], strict=True)
             state = self.tracer.state
-            self.tape.append(self.tracer.read_ids(ids, [token for _, token in tokens]), state)
+            self.tape.append(self.tracer.read_ids(np.array(ids), list(labels)), state)
 
     def _start_line(self) -> None:
         self._branch(self.shown)

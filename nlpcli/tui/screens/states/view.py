@@ -21,6 +21,7 @@ class View:
     sorted_by: str = "number"
     _measured: Scores = field(default_factory=dict)
     _measured_signal: str = ""
+    _reach: float = 1
 
     @property
     def signals(self) -> list[str]:
@@ -50,7 +51,19 @@ class View:
 
     @property
     def scale(self) -> Scale:
-        return scale_of(self.player.model.encoder.cell, self.signal)
+        """A network whose states all stay small, as a classifier's often do, gets a finer one."""
+        scale = scale_of(self.player.model.encoder.cell, self.signal)
+        if scale.signed and (reach := self._reach) < 1:
+            return Scale(f"−{reach:g}", f"+{reach:g}", shades=lambda values: values / reach)
+        return scale
+
+    def fit_scale(self) -> bool:
+        """Suit the scale to the steps around the cursor, and tell whether it has changed."""
+        player, before = self.player, self._reach
+        steps = max(player.cursor - 200, player.tape.first), min(player.cursor + 200, player.shown)
+        greatest = np.abs(player.tape.signal(self.layer, self.signal, *steps)).max(initial=0)
+        self._reach = next((reach for reach in (0.1, 0.25, 0.5) if 0 < greatest <= reach), 1)
+        return self._reach != before
 
     @property
     def most_surprisal(self) -> float:

@@ -7,7 +7,9 @@ from textual.containers import Horizontal, Vertical
 
 from nlpcli.core.errors import NlpcliError, explain
 from nlpcli.core.events import Event, Job, Sample, Snapshot, Step
+from nlpcli.render.visible import visible
 from nlpcli.tasks.artefacts import load_artefact
+from nlpcli.tui.dialogs import Help
 from nlpcli.tui.jobs import WATCHED, JobProcess
 from nlpcli.tui.keys import following
 from nlpcli.tui.page import Page
@@ -39,7 +41,7 @@ class TrainingPage(Page):
         #sample { width: 3fr; display: none; }
         #notes { width: 2fr; }
         #side { width: 36; }
-        #figures { height: 11; }
+        #figures { height: 1fr; min-height: 10; }
         #norm { height: 1fr; }
         #words { height: 1fr; min-height: 6; max-height: 16; }
     }
@@ -62,6 +64,7 @@ class TrainingPage(Page):
         Binding("m", "next_measure", "measure", tooltip="Chart the next measure, such as the gradient norm"),
         Binding("l", "toggle_log", "log", tooltip="Switch between a linear and a log scale"),
         Binding("s", "next_smoothing", "smooth", tooltip="Smooth the training curve more, or not at all"),
+        Binding("n", "notes", "notes", tooltip="Read all the notes on this run"),
         Binding("o", "overlay", "overlay", tooltip="Lay an earlier run under this one, from its model file"),
     ]
 
@@ -127,7 +130,7 @@ class TrainingPage(Page):
         super().job_ended(error)
         if self.record.finished and self.record.finished.path:
             self.follower.open(self.record.finished.path)
-        self._chart.waiting = "this run has no loss to plot"
+        self.query_one("#charts").display = self.record.step is not None
         self._notes.redraw()
         self._show_charts()
 
@@ -163,6 +166,10 @@ class TrainingPage(Page):
         self.smoothing = following(self.smoothing, list(_SMOOTHING))
         self._show_choices()
 
+    def action_notes(self) -> None:
+        notes = [*self.record.notes, *filter(None, [self.error])]
+        self.app.push_screen(Help("Notes", "\n".join(f"• {visible(note)}" for note in notes), {}))
+
     def action_overlay(self) -> None:
         pick_saved(self.app, "Overlay an earlier run, or take it off again", self._overlay)
 
@@ -187,7 +194,7 @@ class TrainingPage(Page):
     def _show_charts(self) -> None:
         smoothing = _SMOOTHING[self.smoothing]
         self._chart.show(self.record.chart(self.measure, smoothing, self.is_log, self.earlier))
-        self._norm.waiting = "not reported by this run" if self.record.step else ""
+        self._norm.display = not self.record.step or GRADIENT_NORM in self.record.measures
         self._norm.show(self.record.chart(GRADIENT_NORM, smoothing, True, ()))
         for panel in (self._headline, self._brief, self._figures):
             panel.redraw()

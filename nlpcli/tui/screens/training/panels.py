@@ -13,7 +13,7 @@ def headline(run: RunRecord, state: str, width: int, palette: Palette) -> list[L
     """What is being trained, and how far it has come."""
     styles = {"finished": palette.good, "failed": palette.bad, "paused": palette.warm}
     style = styles.get(state, palette.accent)
-    title = run.started.title if run.started else run.name
+    title = run.started.title if run.started else next(iter(run.notes), "")
     done, facts = _progress(run)
     right = [Segment("  " + " · ".join(facts), palette.muted)] if facts else []
     cells = max(width - width_of(right) - 5, 0)
@@ -36,7 +36,7 @@ def figures(run: RunRecord, width: int, height: int, palette: Palette) -> list[L
         rows.append(("validation loss", Segment(f"{latest.loss:.3f}", palette.warm + palette.strong)))
         rows += [(name.replace("_", " "), Segment(f"{value:.4g}")) for name, value in latest.metrics.items()]
     if run.best:
-        rows.append((f"best, at {short_count(run.best.seen)}", Segment(f"{run.best.loss:.3f}", palette.good)))
+        rows.append((f"kept, at {short_count(run.best.seen)}", Segment(f"{run.best.loss:.3f}", palette.good)))
     for name, loss in run.started.baselines.items() if run.started else ():
         is_beaten = run.best is not None and run.best.loss < loss
         rows.append((f"{name}{' (beaten)' if is_beaten else ''}", Segment(f"{loss:.3f}", palette.muted)))
