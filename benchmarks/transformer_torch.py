@@ -51,7 +51,7 @@ class Model(nn.Module):
 def rate(step, steps):
     if step < WARM_UP_STEPS:
         return PEAK_RATE * (step + 1) / (WARM_UP_STEPS + 1)
-    done = (step - WARM_UP_STEPS) / (steps - WARM_UP_STEPS)
+    done = (step - WARM_UP_STEPS) / max(steps - WARM_UP_STEPS, 1)
     return LAST_RATE + (PEAK_RATE - LAST_RATE) * (1 + math.cos(math.pi * done)) / 2
 
 
