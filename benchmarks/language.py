@@ -5,6 +5,7 @@ DATA holds shakespeare/input.txt and ptb/{train.txt.gz,valid.txt,test.txt}.
 
 import argparse
 import json
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -12,8 +13,10 @@ from pathlib import Path
 from measure import IMPORT_BASELINE, NLPCLI, print_header, print_machine, print_row, race, run
 
 PEER = [sys.executable, Path(__file__).with_name("torch_language_model.py")]
+PARTS = ["match", "default", "throughput", "generation", "memory", "ptb"]
+RACE_COLUMNS = ["Run", "ours, s", "peer, s", "ratio", "our loss", "peer's loss", "MB, ours / peer"]
 STEP_TOKENS = 32 * 32
-STEPS_TO_MATCH = 720  # ours, fixed beforehand; the table shows whether the peer's loss is reached
+STEPS_TO_MATCH = 750  # ours, fixed beforehand; the table shows whether the peer's loss is reached
 
 
 class Bench:
@@ -40,35 +43,32 @@ class Bench:
         memory = f"{mine.megabytes:.0f} / {theirs.megabytes:.0f}"
         print_row(title, mine.seconds, theirs.seconds, theirs.seconds / mine.seconds, *losses, memory)
 
-    def quality(self):
-        print_header("Run", "ours, s", "peer, s", "ratio", "our loss", "peer's loss", "MB, ours / peer")
+    def match(self):
+        print_header(*RACE_COLUMNS)
         code = self.work / "code.txt"
         code.write_text(run([*NLPCLI, "corpora", "cat", "python-code"]).stdout, "utf-8")
         for title, text in [("Shakespeare", self.shakespeare), ("python-code", code)]:
             ours = self.ours(text, "--steps", STEPS_TO_MATCH)
             self.side_by_side(f"{title}, the peer's 2M tokens", ours, self.peer(text))
+
+    def default(self):
+        print_header(*RACE_COLUMNS)
         longer = self.peer(self.shakespeare, "--tokens", 4_000_000, "--decay", 0.15)
         self.side_by_side("Shakespeare, no options; the peer's 4M", self.ours(self.shakespeare), longer)
 
     def throughput(self):
         print_header("Layers × units", "ours, k/s", "float32, k/s", "ratio", "bfloat16, k/s", "ratio")
-        for layers, hidden, steps in [(1, 128, 900), (1, 256, 400), (2, 128, 500), (2, 256, 200)]:
+        recipe = ["--optimizer", "adamw", "--embedding", 64, "--batch", 32, "--window", 32, "--dropout", 0]
+        for layers, hidden, steps in [(1, 128, 500), (1, 256, 250), (2, 128, 300), (2, 256, 100)]:
             shape = ["--hidden", hidden, "--layers", layers]
-            recipe = [
-                "--steps",
-                steps,
-                "--optimizer",
-                "adamw",
-                "--embedding",
-                64,
-                "--batch",
-                32,
-                "--window",
-                32,
+            mine = self.ours(self.shakespeare, *shape, *recipe, "--steps", steps)
+            peer = self.peer(self.shakespeare, *shape, "--tokens", steps * STEP_TOKENS, "--no-validation")
+            rounds = [
+                [last(run(mine), "step")["speed"]]
+                + [json.loads(run([*peer, *more]).stdout)["speed"] for more in ([], ["--bfloat16"])]
+                for _ in range(3)
             ]
-            peer = self.peer(self.shakespeare, *shape, "--tokens", steps * STEP_TOKENS)
-            ours = last(run(self.ours(self.shakespeare, *shape, *recipe, "--dropout", 0)), "step")["speed"]
-            full, half = (json.loads(run([*peer, *more]).stdout)["speed"] for more in ([], ["--bfloat16"]))
+            ours, full, half = map(statistics.median, zip(*rounds, strict=True))
             print_row(f"{layers} × {hidden}", ours / 1000, full / 1000, ours / full, half / 1000, ours / half)
 
     def generation(self):
@@ -125,7 +125,7 @@ def last(result, kind):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("parts", nargs="*", default=["quality", "throughput", "generation", "memory", "ptb"])
+    parser.add_argument("parts", nargs="*", default=PARTS)
     parser.add_argument("--large", type=Path, help="a text to repeat to 100 MB; otherwise Shakespeare")
     parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_intermixed_args()

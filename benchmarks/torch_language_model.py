@@ -40,8 +40,9 @@ def train(model, ids, steps, decay, bfloat16):
         optimizer, lambda step: min((step + 1) / WARM_UP_STEPS, 1, (1 - step / steps) / 0.7)
     )
     state = None
-    began = time.perf_counter()
     for step in range(steps):
+        if step == 1:  # as for ours, the first step's set-up is not counted in the speed
+            began = time.perf_counter()
         start = step % (len(inputs) // WINDOW) * WINDOW
         window = slice(start, start + WINDOW)
         with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -53,7 +54,7 @@ def train(model, ids, steps, decay, bfloat16):
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         schedule.step()
-    return steps * BATCH * WINDOW / (time.perf_counter() - began)
+    return (steps - 1) * BATCH * WINDOW / (time.perf_counter() - began)
 
 
 @torch.inference_mode()
@@ -98,6 +99,7 @@ def main():
     parser.add_argument("--decay", type=float, default=0.1)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--bfloat16", action="store_true")
+    parser.add_argument("--no-validation", action="store_true")
     parser.add_argument("--generate", type=int, default=0, metavar="TOKENS")
     options = parser.parse_args()
     torch.set_num_threads(options.threads)
@@ -110,7 +112,8 @@ def main():
     model = Model(int(numbers[-1]) + 1, options.hidden, options.layers)
     steps = options.tokens // (BATCH * WINDOW)
     results = {"speed": train(model, ids[: len(training)], steps, options.decay, options.bfloat16)}
-    results["loss"] = validate(model, ids[len(training) :])
+    if not options.no_validation:
+        results["loss"] = validate(model, ids[len(training) :])
     if options.generate:
         results["generation_speed"] = generation_speeds(model, options.generate)
     print(json.dumps(results))
