@@ -1,4 +1,4 @@
-"""`defaults` for a Transformer. Its run's length and dropout are those of an LSTM with as many weights."""
+"""`defaults` for a Transformer. What is not settled here is as for an LSTM with as many weights."""
 
 import dataclasses
 
@@ -12,20 +12,21 @@ from nlpcli.tasks.request import Choices
 
 _LEARNING_RATE = 0.005  # at a width of 128
 _LARGE_VOCABULARY = 1000
+_SHORT_TEXT, _LONG_TEXT = 150_000, 4_000_000  # tokens
 
 
 def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | None) -> Architecture:
+    """More than two layers repay their time only in a long run."""
     tokens, heads = len(corpus.training), choices.heads or DEFAULT_HEADS
-    width = 64 if tokens < 150_000 else 128 if tokens < 4e6 else 192
+    width = 64 if tokens < _SHORT_TEXT else 128
     hidden = choices.hidden or width + -width % (2 * heads)
     embedding = choices.embedding or vector_size or hidden
-    tied = corpus.tokenizer.size >= _LARGE_VOCABULARY and embedding == hidden and not choices.freeze
     usual = Architecture(
         "transformer",
         embedding=embedding,
         hidden=hidden,
-        layers=2 if tokens < 150_000 else 4,
-        tied=tied,
+        layers=2 if tokens < _LONG_TEXT else 4,
+        tied=corpus.tokenizer.size >= _LARGE_VOCABULARY and embedding == hidden and not choices.freeze,
         heads=heads,
         context=DEFAULT_CONTEXT,
     )
@@ -34,25 +35,36 @@ def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | Non
 
 
 def choose_dropout(corpus: Corpus, choices: Choices, architecture: Architecture) -> float:
-    return defaults.choose_dropout(corpus, choices, _as_lstm(architecture))
+    return defaults.choose_dropout(corpus, _completed(corpus, choices), _as_lstm(architecture))
 
 
 def choose_batch(corpus: Corpus, choices: Choices, architecture: Architecture) -> tuple[int, int]:
-    return defaults.choose_batch(corpus, choices, architecture)
+    return defaults.choose_batch(corpus, _completed(corpus, choices), architecture)
 
 
 def choose_recipe(
     corpus: Corpus, choices: Choices, architecture: Architecture, batches: Batches, is_fine_tuning: bool
 ) -> Recipe:
+    choices = _completed(corpus, choices)
     recipe = defaults.choose_recipe(corpus, choices, _as_lstm(architecture), batches, is_fine_tuning)
     if choices.optimizer == "sgd":
         return recipe
-    rate = _LEARNING_RATE * (128 / architecture.hidden) ** 0.5 / (4 if is_fine_tuning else 1)
-    return dataclasses.replace(recipe, learning_rate=rate, warm_up=20)
+    rate = _LEARNING_RATE * (128 / architecture.hidden) ** 0.5 * min(3000 / recipe.steps, 1) ** 0.25
+    return dataclasses.replace(recipe, learning_rate=rate / (4 if is_fine_tuning else 1), warm_up=20)
 
 
 def share_out_weight_decay(model: LanguageModel) -> None:
     defaults.share_out_weight_decay(model)
+
+
+def _completed(corpus: Corpus, choices: Choices) -> Choices:
+    """A token costs more than in an LSTM, so a run on characters reads fewer, in smaller batches."""
+    tokens = len(corpus.training)
+    choices = dataclasses.replace(choices, batch=choices.batch or (16 if tokens < _SHORT_TEXT else 32))
+    has_length = choices.epochs or choices.steps or choices.time
+    if has_length or tokens >= _LONG_TEXT or corpus.tokenizer.size >= _LARGE_VOCABULARY:
+        return choices
+    return dataclasses.replace(choices, epochs=min(max(1_000_000 / tokens, 1), 12))
 
 
 def _as_lstm(architecture: Architecture) -> Architecture:

@@ -7,9 +7,9 @@ from nlpcli.tasks.request import Choices
 from nlpcli.tasks.seq2seq.network import MANY_TOKENS, Architecture
 from nlpcli.tokenizers.base import Tokenizer
 
-_MANY_PAIRS = 50_000
+_ENOUGH_PAIRS, _MANY_PAIRS = 20_000, 50_000
 _FEWEST_STEPS = 400
-_MOST_TOKENS = 40_000_000  # of both sides, over all epochs, unless a single epoch has more
+_MOST_TOKENS = 12_000_000  # of both sides, over all epochs, unless a single epoch has more
 
 
 def choose_architecture(
@@ -18,6 +18,7 @@ def choose_architecture(
     has_words, writes_words = max(source.size, target.size) >= MANY_TOKENS, target.size >= MANY_TOKENS
     shape = Architecture(
         embedding=vector_size or (256 if writes_words else 128 if has_words else 64),
+        hidden=256 if has_words or pairs >= _ENOUGH_PAIRS else 128,
         layers=choices.layers or (2 if pairs >= _MANY_PAIRS else 1),
         decoder_layers=choices.layers or 1,
         tied=writes_words,
@@ -30,7 +31,9 @@ def choose_batch(pairs: int, choices: Choices) -> int:
     return min(choices.batch or (128 if pairs >= _MANY_PAIRS else 64 if pairs >= 2000 else 32), pairs)
 
 
-def choose_recipe(tokens: int, epoch_steps: int, is_fine_tuning: bool) -> Recipe:
+def choose_recipe(tokens: int, epoch_steps: int, choices: Choices, is_fine_tuning: bool) -> Recipe:
     epochs = min(max(_MOST_TOKENS / tokens, 1), 10)
     steps = max(math.ceil(epochs * epoch_steps), _FEWEST_STEPS)
-    return Recipe(steps, learning_rate=0.001 if is_fine_tuning else 0.005, warm_up=40, weight_decay=0.05)
+    rate, weight_decay = (1.0, 0.0) if choices.optimizer == "sgd" else (0.005, 0.05)
+    rate /= 4 if is_fine_tuning else 1
+    return Recipe(steps, optimizer="shampoo", learning_rate=rate, warm_up=40, weight_decay=weight_decay)

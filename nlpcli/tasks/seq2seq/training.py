@@ -78,7 +78,7 @@ class TranslationCourse(Course[Translator]):
             yield from _new_tokens(model, data)
         unigram = float(-log_frequencies[lesson.held_out_ids.targets.ids].mean())
         recipe = defaults.choose_recipe(
-            int(data.lengths.sum()), batches.epoch_steps, request.init is not None
+            int(data.lengths.sum()), batches.epoch_steps, choices, request.init is not None
         )
         started = Started(model.title, "tokens", {"unigram": unigram})
         return Plan(model, lesson, recipe, batch, batches.epoch_steps, split.data_hash(), started)
