@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from nlpcli.tasks.classify.classifier import Explanation
     from nlpcli.tasks.classify.metrics import Evaluation
 
+_CORNER = "is \\ said"
 _LONGEST_LABEL = 16
 _FULL_COLOUR = 1.0  # the least contribution that gets the strongest shade, so that weak pulls look weak
 
@@ -85,17 +86,29 @@ class MatrixLayout(NamedTuple):
     def of(
         cls, evaluation: "Evaluation", width: int, height: int, cursor: tuple[int, int] = (0, 0)
     ) -> "MatrixLayout":
-        K, names = len(evaluation.labels), max(label_width(evaluation.labels), len("is \\ said"))
-        digits = len(f"{evaluation.confusion.max():,}")
-        cell = max(min((width - names) // K, label_width(evaluation.labels) + 2), digits + 2, 5)
+        K, (names, narrowest) = len(evaluation.labels), _least_widths(evaluation)
+        cell = max(min((width - names) // K, label_width(evaluation.labels) + 2), narrowest)
         sizes = [min(max(room, 1), K) for room in (height - 1, (width - names) // cell)]
         firsts = [max(at - size + 1, 0) for at, size in zip(cursor, sizes, strict=True)]
         rows, columns = (range(first, first + size) for first, size in zip(firsts, sizes, strict=True))
         return cls(rows, columns, names, cell)
 
+    @staticmethod
+    def least_width(evaluation: "Evaluation") -> int:
+        """The width in which every column is on view."""
+        names, cell = _least_widths(evaluation)
+        return names + cell * len(evaluation.labels)
+
     def cell_at(self, x: int, y: int) -> tuple[int, int] | None:
         row, column = self.rows.start + y - 1, self.columns.start + (x - self.names) // self.cell
         return (row, column) if row in self.rows and column in self.columns else None
+
+
+def _least_widths(evaluation: "Evaluation") -> tuple[int, int]:
+    """Of the row names, and of a cell with its cursor."""
+    return max(label_width(evaluation.labels), len(_CORNER)) + 1, max(
+        len(f"{evaluation.confusion.max():,}") + 2, 6
+    )
 
 
 def confusion_matrix(
@@ -103,13 +116,13 @@ def confusion_matrix(
 ) -> list[Line]:
     """A row for each true label. Right answers are blue and wrong ones orange, by their share of the row."""
     labels, counts = evaluation.labels, evaluation.confusion
-    heading = fitted([Segment("is \\ said", palette.muted)], layout.names)
+    heading = fitted([Segment(_CORNER, palette.muted)], layout.names)
     for column in layout.columns:
         name = fitted(
             [Segment(visible(labels[column]))], min(cell_len(visible(labels[column])), layout.cell - 2)
         )
         heading += [Segment(" " * (layout.cell - 1 - Segment.get_line_length(name))), *name, Segment(" ")]
-    lines = [heading]
+    lines = [heading + [Segment("›", palette.warm)] * (layout.columns.stop < len(labels))]
     for row in layout.rows:
         line = label_cell(labels[row], layout.names, palette)
         for column in layout.columns:

@@ -35,10 +35,10 @@ class Examples:
 
     def only(self, rows: list[int]) -> "Examples":
         def chosen(values: list[Any]) -> list[Any]:
-            return values and [values[row] for row in rows]
+            return [values[row] for row in rows] if values else []
 
-        texts, labels, files, lines = map(chosen, (self.texts, self.labels, self.files, self.lines))
-        return replace(self, texts=texts, labels=labels, files=files, lines=lines)
+        texts, labels = chosen(self.texts), chosen(self.labels)
+        return replace(self, texts=texts, labels=labels, files=chosen(self.files), lines=chosen(self.lines))
 
     def summary(self) -> str:
         """`a.csv: 5 rows (CSV, text in "review", label in "class"); 2 labels: pos 3, neg 2`."""

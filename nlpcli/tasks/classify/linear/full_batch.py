@@ -19,7 +19,7 @@ from nlpcli.core.threads import Pool
 from nlpcli.tasks.classify.linear.features import Matrix
 from nlpcli.tasks.classify.linear.lbfgs import lbfgs
 from nlpcli.tasks.classify.linear.logistic import log_loss
-from nlpcli.tasks.classify.linear.naive_bayes import log_count_ratios
+from nlpcli.tasks.classify.linear.naive_bayes import log_count_ratios, relative
 from nlpcli.tasks.classify.settings import CHARACTERS, DESIGNED
 
 # These were chosen by cross-validation on training sets of reviews, questions and definitions.
@@ -43,11 +43,13 @@ class FullBatch:
         `Y` (N, K) has each row's weight under its label. A held-out row has none, and still gets its scores.
         """
         self.weights = Y.sum(axis=1)
+        self._prior = relative(np.log(Y.sum(axis=0)))  # b is pulled toward this, as w is toward zero
         scales = self.pool.map(lambda family: feature_scales(self.X, family, Y) ** 2, self.X.blocks)
         self._squared_scales = dict(zip(self.X.blocks, scales, strict=True))
+        self.scores = self.scores if self.a.any() else self.a + self._prior
         losses, settled = [], 0.01
         for point, loss in lbfgs(self._with_scores(self.a), self._loss, self._gradient, _dot):
-            self.a, self.scores = point
+            self.a, self.scores = point[0], point[1] + self._prior
             losses.append(loss)
             if len(losses) > _STEPS_COMPARED:
                 gain = 1 - loss / losses[-1 - _STEPS_COMPARED]
@@ -56,10 +58,10 @@ class FullBatch:
 
     def solution(self) -> tuple[dict[str, Floats], Floats]:
         """w and b."""
-        return {family: self._w(family, self.a) for family in self.X.blocks}, _b(self.a)
+        return {family: self._w(family, self.a) for family in self.X.blocks}, _b(self.a) + self._prior
 
     def _loss(self, point: Floats) -> float:
-        losses, self._errors = log_loss(point[1], self.targets)
+        losses, self._errors = log_loss(point[1] + self._prior, self.targets)
         total = float(losses @ self.weights)
         self.mean_loss = total / float(self.weights.sum())
         return total + _dot(point, point) / (2 * self.C)

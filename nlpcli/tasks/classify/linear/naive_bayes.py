@@ -18,7 +18,7 @@ def naive_bayes(X: Matrix, Y: Floats, smoothing: float = 1.0) -> tuple[dict[str,
         family: np.log((count + smoothing) / totals) * seen[family] for family, count in counts.items()
     }
     log_prior = np.log(Y.sum(axis=0) / Y.sum())  # P(c) = N_c / N
-    return {family: _relative(each) for family, each in log_likelihoods.items()}, _relative(log_prior)
+    return {family: relative(each) for family, each in log_likelihoods.items()}, relative(log_prior)
 
 
 def log_count_ratios(counts: Floats, smoothing: float = 2.0) -> Floats:
@@ -29,7 +29,7 @@ def log_count_ratios(counts: Floats, smoothing: float = 2.0) -> Floats:
     return np.asarray(np.log((counts / share + smoothing) / (elsewhere / (1 - share) + smoothing)))
 
 
-def _relative(scores: Floats) -> Floats:
+def relative(scores: Floats) -> Floats:
     """Only differences between labels count: two need just one column, and small numbers round less."""
     if scores.shape[-1] == 2:
         return np.asarray(scores[..., 1:] - scores[..., :1], np.float32)

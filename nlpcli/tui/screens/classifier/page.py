@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
-from nlpcli.render.classification import probability_bars
+from nlpcli.render.classification import MatrixLayout, probability_bars
 from nlpcli.render.shell import command_line
 from nlpcli.tasks.classify.classifier import Classifier
 from nlpcli.tasks.classify.metrics import Evaluation
@@ -98,12 +98,12 @@ class ClassifierPage(Page):
         self._explain(event.value)
 
     def on_matrix_chosen(self, event: Matrix.Chosen) -> None:
-        self.focus()
+        self.screen.set_focus(self)
         self._show_cell(event.cell)
         self._choose_text(0)
 
     def on_texts_chosen(self, event: Texts.Chosen) -> None:
-        self.focus()
+        self.screen.set_focus(self)
         self._choose_text(event.row)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -111,7 +111,7 @@ class ClassifierPage(Page):
 
     def action_move(self, down: int, right: int) -> None:
         if self._field.has_focus:
-            self.focus()
+            self.screen.set_focus(self)
         elif self._texts.cursor is not None and not right:
             self._choose_text(self._texts.cursor + down)
         elif evaluation := self._matrix.evaluation:
@@ -164,6 +164,9 @@ class ClassifierPage(Page):
         low, high = evaluation.interval
         self._matrix.border_title = plain(f"{name}: {counted(len(evaluation.truths), 'row')}")
         self._matrix.border_subtitle = plain(f"{evaluation.accuracy:.1%} right ({low:.0%} to {high:.0%})")
+        self._matrix.styles.min_width = min(
+            MatrixLayout.least_width(evaluation) + 4, self.app.size.width * 2 // 3
+        )
         wrong = evaluation.confusion - np.diag(evaluation.confusion.diagonal())
         self._show_cell(divmod(int(wrong.argmax()), len(wrong)))
         self.refresh_bindings()
