@@ -95,9 +95,16 @@ def find_source(name: Input) -> Source:
 
         return find_corpus(name).source()
     path = Path(name)
+    if not path.exists() and _may_be_text(str(name)):
+        raise NlpcliError(f"{name}: no such file; if this is the text itself, pipe it in with echo")
     require_file(path)
     inner = path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
     return Source(str(name), path, suffix=inner.suffix.lower())
+
+
+def _may_be_text(name: str) -> bool:
+    """Unlike most file names, a word or a sentence has no folder and no extension."""
+    return os.sep not in name and not Path(name).suffix[1:].isalnum()
 
 
 def find_sources(names: Iterable[Input]) -> list[Source]:

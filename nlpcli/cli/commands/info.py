@@ -15,4 +15,14 @@ def command(path: Path, as_json: bool) -> None:
     """Describe a model, tokenizer or vector file."""
     from nlpcli.tasks.artefacts import describe_file
 
-    output.write_summary(describe_file(path), as_json)
+    facts = describe_file(path)
+    output.write_summary(facts if as_json else {name: _plain(fact) for name, fact in facts.items()}, as_json)
+
+
+def _plain(fact: object) -> object:
+    """`{"words": 90, "bigrams": 7}` is `words 90, bigrams 7`, and `1e-5` is not rounded to nothing."""
+    if isinstance(fact, dict):
+        return ", ".join(f"{name} {_plain(value)}" for name, value in fact.items())
+    if isinstance(fact, list | tuple):
+        return ", ".join(str(_plain(each)) for each in fact)
+    return f"{fact:.5g}" if isinstance(fact, float) else fact

@@ -71,7 +71,7 @@ def command(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Show a recurrent model's states and gates as it reads, or a model's attention.
+    """Show a model's states and gates as it reads, or its attention.
 
     A terminal gets a heatmap, and a pipe a JSON object for each token: token, id, surprisal (in nats) and
     values (one for each unit). A classifier or a tagger reads each line afresh, and gives token, line

@@ -1,0 +1,25 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("name", "is_text"),
+    [("lowest", True), ("I like it. So much!", True), ("my book.txt", False), ("texts/book", False)],
+)
+def test_text_in_place_of_a_file_is_told_how_to_get_in(nlpcli, name, is_text):
+    error = nlpcli("tokenize", name).error
+    assert f"{name}: no such file" in error and ("pipe it in" in error) == is_text
+
+
+def test_info_writes_lists_and_small_numbers_for_people(nlpcli, tmp_path):
+    model, vectors = tmp_path / "model", tmp_path / "vectors"
+    assert nlpcli("train", "corpus:reviews", "-o", model, "--model", "nb").code == 0
+    facts = nlpcli("info", model).out
+    assert "labels\tnegative, positive\n" in facts and "features\twords " in facts
+    assert nlpcli("info", model, "--json").records[0]["labels"] == ["negative", "positive"]
+
+    assert nlpcli("ppmi", "-o", vectors, "--sample", "1e-5", stdin="the cat sat on the mat").code == 0
+    assert "sample\t1e-05\n" in nlpcli("info", vectors).out
+
+
+def test_no_summary_of_a_command_is_cut_short(nlpcli):
+    assert "...\n" not in nlpcli("--help").out.partition("Options:")[2]
