@@ -34,7 +34,7 @@ _TEXT_OPTIONS = [
         "--sample", type=SHARE, metavar="SHARE", help="Words commoner than this count less; 0 for none."
     ),
     click.option("--unit", type=click.Choice(settings.UNITS), default="word", help="How text is split."),
-    click.option("--lower/--keep-case", default=True, help="Fold case.  [default: --lower]"),
+    click.option("--lower/--no-lower", default=True, help="Fold case.  [default: --lower]"),
     click.option(
         "--punctuation/--no-punctuation", default=True, help="Marks count as words.  [default: they do]"
     ),

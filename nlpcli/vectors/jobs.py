@@ -52,8 +52,8 @@ def vectors_job(request: Request, output: Path, control: Control) -> Events:
     vectors = yield from _vectors(request, control)
     if len(empty := (vectors.inverse_lengths == 0).nonzero()[0]):
         yield Note(
-            f'{counted(len(empty), "word")}, such as "{vectors.words[empty[0]]}", met no telling context: '
-            "each has a vector of zeros, whose cosines are 0"
+            f'no telling context for {counted(len(empty), "word")} ("{vectors.words[empty[0]]}"'
+            f"{', ...' * (len(empty) > 1)}); such a word gets a vector of zeros, whose cosines are 0"
         )
     is_huge = vectors.counts is not None and len(vectors.counts.cells.values) > _MOST_CELLS_SAVED
     if is_huge and request.lean is None and not is_export(output):

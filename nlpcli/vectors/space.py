@@ -105,7 +105,7 @@ class Vectors:
         facts |= {"dimensions": self.dim, "sparse": isinstance(self.rows, SparseRows)}
         if self.losses is not None and len(self.losses):
             facts["loss"] = float(self.losses[-1])
-        return facts | {key: value for key, value in self.settings.items() if key not in facts}
+        return facts | {key: value for key, value in self.settings.items() if key not in (*facts, "dim")}
 
     def to_stored(self) -> Stored:
         header = {"method": self.method, "dim": self.dim, "settings": self.settings}

@@ -129,7 +129,7 @@ def test_windows_stop_at_the_end_of_a_file(nlpcli, tmp_path):
 @pytest.mark.parametrize("command", ["ppmi", "word2vec"])
 def test_a_word_without_contexts_keeps_a_zero_vector_and_that_is_said(nlpcli, story, tmp_path, command):
     outcome = nlpcli(command, "-o", tmp_path / "v", stdin=story.read_text() + "hermit\n")
-    assert '1 word, such as "hermit"' in outcome.err
+    assert '1 word ("hermit")' in outcome.err
     assert nlpcli("vectors", "similarity", tmp_path / "v", "hermit", "cat").out == "hermit\tcat\t0.0000\n"
 
 
@@ -144,7 +144,7 @@ def test_what_counts_as_a_word(nlpcli):
         return {each["word"] for each in nlpcli("ppmi", "--json", *options, stdin="Go, go 🦉 + 2!").records}
 
     assert words("--no-punctuation") == {"go", "🦉", "2"}
-    assert words("--keep-case") == {"Go", ",", "go", "🦉", "+", "2", "!"}
+    assert words("--no-lower") == {"Go", ",", "go", "🦉", "+", "2", "!"}
     assert words("--unit", "whitespace") == {"go,", "go", "🦉", "+", "2!"}
 
 

@@ -150,4 +150,5 @@ def _print_cells(words: list[str], counts: "SparseRows", ppmi: "SparseRows", as_
         if as_json:
             output.write_table(_COLUMNS, cells.tolist(), as_json)
         else:  # one format for millions of rows is several times quicker than `write_tsv`
-            output.write_text("%s\t%s\t%.8g\t%.4f\n" * len(cells) % tuple(cells.ravel().tolist()))
+            line = "%s\t%s\t" + ("%.6g" if (block.values % 1).any() else "%d") + "\t%.4f\n"
+            output.write_text(line * len(cells) % tuple(cells.ravel().tolist()))
