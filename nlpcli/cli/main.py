@@ -97,12 +97,23 @@ def _fail(message: str, exit_code: int) -> int:
     return exit_code
 
 
-def main() -> None:
-    # Our own threads do the work; BLAS would otherwise start its own as numpy is imported.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def _prepare_streams() -> None:
+    if sys.stderr is None:  # closed, as by 2>&-; print would then put messages among the data
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdout is None:
+        sys.exit(_fail("standard output is closed; to discard it, use >/dev/null", 1))
+    if isinstance(sys.stdout.buffer, io.FileIO):
+        # Under PYTHONUNBUFFERED, a write that a signal or a full disk cuts short would lose the rest unseen.
+        sys.stdout = open(sys.stdout.fileno(), "w", closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def main() -> None:
+    # Our own threads do the work; BLAS would otherwise start its own as numpy is imported.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _prepare_streams()
     if "_NLPCLI_COMPLETE" in os.environ:
         cli.main(prog_name="nlpcli")
     raise_on_sigterm()

@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -46,6 +47,21 @@ def test_a_name_cannot_act_on_the_terminal(nlpcli):
 def test_output_is_utf8_whatever_the_locale(spawn, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     assert "Ġ→".encode() in spawn("info", "Ġ→").communicate()[1]
+
+
+def test_unbuffered_output_that_is_cut_short_is_not_a_success(spawn, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    process = spawn("corpora", "cat", "python-docs")  # a single write, far larger than a pipe holds
+    process.stdout.read(1)
+    process.stdout.close()
+    assert process.wait() == 141
+
+
+def test_closed_streams(spawn):
+    without_messages = spawn("info", "missing", preexec_fn=lambda: os.close(2))
+    assert without_messages.communicate()[0] == b"" and without_messages.returncode == 1
+    without_output = spawn("corpora", "list", preexec_fn=lambda: os.close(1))
+    assert without_output.communicate()[1].startswith(b"nlpcli: standard output is closed")
 
 
 def test_completion(nlpcli, spawn, monkeypatch):
