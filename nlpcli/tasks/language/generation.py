@@ -34,6 +34,7 @@ def generate(
     """For each of up to `length` steps, the text that each sample gains. A sample ends before any `stop`."""
     if clamps and isinstance(model.encoder, TransformerStack):
         raise NlpcliError("only a recurrent model has units to clamp, and this is a Transformer")
+    _require_room(model, samples)
     tokenizer, prompt = model.tokenizer, normalized(prompt)
     prompt_ids = tokenizer.encode(prompt)
     if (
@@ -60,9 +61,6 @@ def generate_ids(
 ) -> Iterator[Ints]:
     """Without end, the next token of each sample. The prompt is taken to start a line."""
     tokenizer, encoder = model.tokenizer, model.encoder
-    vectors = 32 + 8 * encoder.context if isinstance(encoder, TransformerStack) else 16  # in each layer
-    numbers = samples * (4 * tokenizer.size + vectors * encoder.outputs * len(encoder.layers))
-    require_memory(4 * numbers, f"generating {samples:,} samples at once", "ask for fewer")
     table, W, b = model.embedding.weight.value, model.output.weight.value.T, model.output.bias.value
 
     ids = np.concatenate([[tokenizer.line_end_id], prompt]).astype(np.int64)
@@ -80,6 +78,13 @@ def generate_ids(
         logits += b
         tokens = sampler.choose(logits)
         yield tokens
+
+
+def _require_room(model: LanguageModel, samples: int) -> None:
+    tokenizer, encoder = model.tokenizer, model.encoder
+    vectors = 32 + 8 * encoder.context if isinstance(encoder, TransformerStack) else 16  # in each layer
+    numbers = samples * (4 * tokenizer.size + vectors * encoder.outputs * len(encoder.layers))
+    require_memory(4 * numbers, f"generating {samples:,} samples at once", "ask for fewer")
 
 
 def _until_stopped(steps: Iterator[list[str]], stops: list[str], samples: int) -> Iterator[list[str]]:

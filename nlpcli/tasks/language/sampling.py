@@ -10,7 +10,7 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.nn.losses import softmax
 
 _DRAWS_AT_ONCE = 1 << 14
-_LOWEST_TEMPERATURE = 1e-6  # lower would overflow, and choose no differently
+_LOWEST_TEMPERATURE, _HIGHEST_TEMPERATURE = 1e-6, 1e30  # others would overflow, and choose no differently
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Sampler:
         if self._banned is not None:
             logits[:, self._banned] = -np.inf
         if sampling.temperature > _LOWEST_TEMPERATURE:
-            logits /= sampling.temperature
+            logits /= min(sampling.temperature, _HIGHEST_TEMPERATURE)
             if sampling.top_k is not None and sampling.top_k < logits.shape[1]:
                 rest = np.argpartition(logits, -sampling.top_k)[:, : -sampling.top_k]
                 np.put_along_axis(logits, rest, -np.inf, axis=1)

@@ -29,7 +29,9 @@ def test_greedy_generation_remembers_the_subject(nlpcli, request, model):
 
 
 def test_a_seed_repeats_and_no_seed_does_not(nlpcli, char_model):
-    seeded, fresh = ({nlpcli("generate", char_model, *seed).out for _ in range(2)} for seed in (["--seed", 1], []))
+    seeded, fresh = (
+        {nlpcli("generate", char_model, *seed).out for _ in range(2)} for seed in (["--seed", 1], [])
+    )
     assert len(seeded) == 1 and len(fresh) == 2
 
 
@@ -47,9 +49,16 @@ def test_n_counts_new_tokens_even_when_a_stop_string_has_begun(nlpcli, char_mode
     assert nlpcli(*options, "-n", 0).records[0]["text"] == ""
 
 
+def test_extreme_requests_are_met_or_refused_at_once(nlpcli, char_model):
+    assert "<UNK>" not in nlpcli("generate", char_model, "-n", 9, "-t", 1e308).out
+    assert "ask for fewer" in nlpcli("generate", char_model, "--samples", 10**12).error
+
+
 def test_unseen_characters_in_a_prompt_get_a_warning(nlpcli, char_model):
     outcome = nlpcli("generate", char_model, "Ω🦉\udcff", "-n", 300, "-t", 5)
-    assert outcome.stdout.startswith("Ω🦉".encode()) and b"<UNK>" not in outcome.stdout and "🦉" in outcome.err
+    assert (
+        outcome.stdout.startswith("Ω🦉".encode()) and b"<UNK>" not in outcome.stdout and "🦉" in outcome.err
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,8 +109,12 @@ def test_unknown_words_pay_for_their_spelling(nlpcli, word_model):
     line = "a zébra barks\n"
     nats = naive_losses(word_model, line).sum() + 7 * math.log(256)
     (result,) = nlpcli("eval", word_model, "--json", stdin=line).records
-    assert result["unknown"] == 1 and result["bits_per_byte"] == pytest.approx(nats / math.log(2) / 15, rel=1e-4)
-    assert nlpcli("score", word_model, "--json", stdin=line).records[0]["loss"] == pytest.approx(nats / 4, rel=1e-4)
+    assert result["unknown"] == 1 and result["bits_per_byte"] == pytest.approx(
+        nats / math.log(2) / 15, rel=1e-4
+    )
+    assert nlpcli("score", word_model, "--json", stdin=line).records[0]["loss"] == pytest.approx(
+        nats / 4, rel=1e-4
+    )
 
 
 def test_empty_input(nlpcli, char_model):
