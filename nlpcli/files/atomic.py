@@ -20,7 +20,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             with path.open("wb") as file:
                 yield file
             return
-        target = path.resolve()
+        target = _followed(path)
         temporary = _temporary_name(target)
         try:
             with temporary.open("xb") as file:
@@ -36,6 +36,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 def check_output(path: Path, inputs: Iterable[Source | Path] = ()) -> None:
     """Before long work starts: `path` can be written, and is none of the inputs."""
+    if str(path) == "-":
+        raise NlpcliError("-: this output needs a file's name; for a pipe, name /dev/stdout")
     if path.is_dir():
         raise NlpcliError(f"{path}: is a directory; name a file to write")
     if is_device(path):
@@ -45,7 +47,7 @@ def check_output(path: Path, inputs: Iterable[Source | Path] = ()) -> None:
     if path.exists() and not os.access(path, os.W_OK):
         raise NlpcliError(f"{path}: is read-only; choose another name")
     with _naming(path):
-        trial = _temporary_name(path.resolve())
+        trial = _temporary_name(_followed(path))
         trial.touch(exist_ok=False)
         trial.unlink()
 
@@ -60,6 +62,11 @@ def _is_read_from(path: Path, source: Source | Path) -> bool:
             return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
     origin = source.path if isinstance(source, Source) else source
     return origin is not None and origin.exists() and path.samefile(origin)
+
+
+def _followed(path: Path) -> Path:
+    """Where a symbolic link leads. `Path.resolve` would raise a RuntimeError for a loop of them."""
+    return Path(os.path.realpath(path))
 
 
 def _temporary_name(target: Path) -> Path:

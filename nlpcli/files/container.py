@@ -129,6 +129,8 @@ def pack_strings(strings: Iterable[str]) -> Array:
 def load_stored(path: Path, *kinds: str, leave_out: str | None = None) -> Stored:
     """Open a file of ours, of one of `kinds` if given, without the arrays of the part `leave_out`."""
     require_file(path)
+    if not path.is_file():
+        raise NlpcliError(f"{path}: is a pipe or a device; save it as a file first")
     if not looks_like_ours(path):
         raise NlpcliError(f"{path}: not a file that nlpcli made; the model, tokenizer or vectors come first")
     try:

@@ -99,3 +99,16 @@ def test_links_and_pipes_are_written_through_not_replaced(path):
             file.write(b"new")
     assert link.is_symlink() and path.read_bytes() == os.read(reader, 9) == b"new"
     os.close(reader)
+
+
+def test_a_pipe_is_not_read_as_a_stored_file(path):
+    os.mkfifo(path)
+    with pytest.raises(NlpcliError, match="is a pipe"):
+        load_stored(path)
+
+
+def test_a_loop_of_links_is_replaced(path):
+    path.symlink_to(path)
+    with replacing(path) as file:
+        file.write(b"new")
+    assert path.read_bytes() == b"new"
