@@ -2,12 +2,13 @@
 
 import shlex
 import time
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.events import Control, Events
+from nlpcli.core.events import Control, Event
 from nlpcli.core.interrupts import uninterrupted
 from nlpcli.core.notices import notify
 from nlpcli.core.threads import Pool
@@ -20,6 +21,8 @@ from nlpcli.nn.loop import train
 from nlpcli.nn.trainer import Trainer
 from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.insight.remarks import with_remarks
+
+Verdict = TypeVar("Verdict")
 
 
 class Trained(Protocol):
@@ -95,8 +98,9 @@ def train_with_checkpoints(
     facts: dict[str, Any],
     control: Control,
     pool: Pool,
-) -> Events:
-    """Run the training loop, leaving `model` at its best. `facts` hold `data_hash` and the task's own."""
+    conclude: Callable[[], Verdict],
+) -> Generator[Event, None, Verdict]:
+    """Train `model` to its best, and then `conclude`. `facts` hold `data_hash` and the task's own."""
     path = destination.checkpoint
 
     def keep() -> None:
@@ -115,6 +119,8 @@ def train_with_checkpoints(
             if time.monotonic() - kept_at >= destination.checkpoint_seconds and trainer.done < 1:
                 keep()
                 kept_at = time.monotonic()
+        model.history = trainer.history.thinned()
+        return conclude()  # this can take a while, and Ctrl-C must not cost the whole run
     except (KeyboardInterrupt, GeneratorExit):
         if path is not None and trainer.at.step:
             with uninterrupted():
@@ -127,11 +133,11 @@ def train_with_checkpoints(
             raise
         keep()
         raise NlpcliError(f"{error}, with --restart. The last good weights are in {path}") from error
-    model.history = trainer.history.thinned()
 
 
 def save_finished(model: Trained, destination: Destination) -> None:
-    if destination.output is not None:
-        model.to_stored().save(destination.output)
-    if destination.checkpoint is not None:
-        destination.checkpoint.unlink(missing_ok=True)
+    with uninterrupted():
+        if destination.output is not None:
+            model.to_stored().save(destination.output)
+        if destination.checkpoint is not None:
+            destination.checkpoint.unlink(missing_ok=True)

@@ -86,8 +86,9 @@ class Course(ABC, Generic[Model]):
         facts = {"data_hash": plan.data_hash, "choices": request.choices.given() | {"batch": plan.batch}}
         with Pool(request.threads or trainer.recipe.parts) as pool:
             control = control or Control()
-            yield from train_with_checkpoints(plan.model, trainer, destination, facts, control, pool)
-            verdict, metrics = self.conclude(plan, pool)
+            verdict, metrics = yield from train_with_checkpoints(
+                plan.model, trainer, destination, facts, control, pool, lambda: self.conclude(plan, pool)
+            )
         save_finished(plan.model, destination)
         path = str(destination.output) if destination.output else None
         ending = f"{f'saved {path}' if path else 'done'} after {duration(time.perf_counter() - began)}"
