@@ -49,7 +49,7 @@ def at_most_one(**given: object) -> None:
 
 def _check_encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
     try:
-        "a".encode(name)
+        "a".encode(name, "replace")
     except (LookupError, UnicodeError) as error:
         raise click.BadParameter(f"{name} is not a text encoding; try utf-8, cp1252 or utf-16.") from error
     return name

@@ -12,7 +12,7 @@ from nlpcli.files.sources import Source
 from nlpcli.tasks import CHECKPOINT_PART
 
 if TYPE_CHECKING:
-    from nlpcli.tasks.request import Request
+    from nlpcli.tasks.request import Choices, Request
 
 _BYTES_TO_JUDGE_BY = 1 << 16
 _FOR_EVERY_TASK = (
@@ -92,16 +92,30 @@ def choose_task(request: "Request", name: str | None = None) -> tuple[Task, "Req
                 f"--{choice.replace('_', '-')} does not apply to --task {name}; leave it out, "
                 f"or pass --task {suited}"
             )
+    _refuse_unused_token_choices(name, choices)
     return task, request
 
 
+def _refuse_unused_token_choices(task: str, choices: "Choices") -> None:
+    from nlpcli.tokenizers.splitting import UNITS
+
+    has_file = bool({choices.tokenizer, choices.target_tokenizer} - {None, *UNITS})
+    if choices.pattern is not None and not has_file:
+        raise NlpcliError("--pattern is for a .tiktoken file; name one with --tokenizer, or leave it out")
+    if task == "lm" and has_file and (choices.min_count or choices.vocab_size):
+        raise NlpcliError(
+            f"--min-count and --vocab-size cannot change the tokenizer in {choices.tokenizer}; "
+            "for a smaller one, use bpe convert --vocab-size"
+        )
+
+
 def _implied(request: "Request") -> str | None:
-    """The first clue that points to one task: a checkpoint, the model, corpus, extension or format."""
-    choices, resume = request.choices, request.destination.resume
-    resumed = load_stored(resume, leave_out=CHECKPOINT_PART).kind if resume else None
+    """The first clue that points to one task: an earlier model, --model, corpus, extension or format."""
+    choices, earlier = request.choices, request.destination.resume or request.init
+    kind = load_stored(earlier, leave_out=CHECKPOINT_PART).kind if earlier else None
     suffixes = {source.suffix for source in request.sources}
     clues = [
-        [name for name, task in TASKS.items() if task.kind == resumed],
+        [name for name, task in TASKS.items() if task.kind == kind],
         [name for name, task in TASKS.items() if choices.model in task.models.split()],
         list({source.task for source in request.sources if source.task in TASKS}),
         [name for name, task in TASKS.items() if not suffixes.isdisjoint(task.suffixes.split())],

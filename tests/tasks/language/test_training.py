@@ -16,7 +16,7 @@ from nlpcli.tasks.checkpoints import Destination
 from nlpcli.tasks.language import corpus
 from nlpcli.tasks.language.lesson import Batches
 from nlpcli.tasks.language.model import LanguageModel
-from nlpcli.tasks.language.training import train_language_model
+from nlpcli.tasks.language.training import LanguageCourse, train_language_model
 from nlpcli.tasks.request import Choices, Request
 from nlpcli.tokenizers.splitting import Splitter
 
@@ -82,7 +82,9 @@ def test_a_resumed_run_ends_bit_for_bit_the_same(nlpcli, train, text, stop_at, u
     assert train("--steps", 60, "--dropout", 0.2, "--threads", 2, "--tokenizer", unit).code == 0
     uninterrupted = train.output.read_bytes()
     choices = Choices(tokenizer=unit, hidden=16, steps=60, dropout=0.2)
-    job = train_language_model(Request([find_source(text)], [], choices, Destination(train.output), threads=2))
+    job = train_language_model(
+        Request([find_source(text)], [], choices, Destination(train.output), threads=2)
+    )
     next(event for event in job if isinstance(event, Step) and event.step == stop_at)
     train.output.write_bytes(b"an earlier model")
     job.close()
@@ -97,12 +99,27 @@ def test_a_resumed_run_ends_bit_for_bit_the_same(nlpcli, train, text, stop_at, u
     assert train.output.read_bytes() == uninterrupted and not train.checkpoint.exists()
 
 
+def test_ctrl_c_during_the_last_measurement_does_not_cost_the_run(train):
+    assert train("--steps", 20).code == 0
+    uninterrupted = train.output.read_bytes()
+    train.output.unlink()
+    interruption = mock.patch.object(LanguageCourse, "conclude", side_effect=KeyboardInterrupt)
+    with interruption, pytest.raises(KeyboardInterrupt):
+        train("--steps", 20)
+    assert train("--resume", train.checkpoint).code == 0
+    assert train.output.read_bytes() == uninterrupted
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_leaves_the_old_model_and_a_usable_checkpoint(nlpcli, spawn, text, char_model, train, number):
+def test_a_signal_leaves_the_old_model_and_a_usable_checkpoint(
+    nlpcli, spawn, text, char_model, train, number
+):
     train.output.write_bytes(char_model.read_bytes())
     # With no pause between checkpoints, SIGKILL most likely lands in the middle of a save.
     every = 0 if number == signal.SIGKILL else 60
-    process = spawn("train", text, "-o", train.output, "--steps", 10**7, "--checkpoint-every", every, "--json")
+    process = spawn(
+        "train", text, "-o", train.output, "--steps", 10**7, "--checkpoint-every", every, "--json"
+    )
     list(itertools.islice((line for line in process.stdout if b'"step"' in line), 2))
     process.send_signal(number)
     _, messages = process.communicate()
@@ -117,7 +134,9 @@ def test_the_best_weights_are_kept(nlpcli, train, tmp_path):
     outcome = train("--valid", valid, "--steps", 200, "--json", "--threads", 1)
     losses = [event["loss"] for event in events_of(outcome, "validation")]
     assert min(losses) < losses[-1] - 0.05
-    assert nlpcli("eval", train.output, valid, "--json").records[0]["loss"] == pytest.approx(min(losses), abs=1e-4)
+    assert nlpcli("eval", train.output, valid, "--json").records[0]["loss"] == pytest.approx(
+        min(losses), abs=1e-4
+    )
 
 
 def test_finishing_early_saves_the_model(text, train):
@@ -142,7 +161,10 @@ def test_fine_tuning_starts_from_the_model(nlpcli, char_model, tmp_path):
     outcome = nlpcli("train", "-o", tuned, "--init", char_model, "--steps", 40, "--json", stdin=new_text)
     assert events_of(outcome, "step")[0]["loss"] < 1
     assert nlpcli("generate", tuned, "-n", 23, "-t", 0).out == "the cat in town purrs.\n"
-    assert "--hidden cannot" in nlpcli("train", "-o", tuned, "--init", char_model, "--hidden", 9, stdin="ab").error
+    assert (
+        "--hidden cannot"
+        in nlpcli("train", "-o", tuned, "--init", char_model, "--hidden", 9, stdin="ab").error
+    )
 
 
 @pytest.mark.parametrize("short", ["ab", "to be or not to be, that is the question.\n" * 5])
@@ -177,6 +199,10 @@ def test_divergence_stops_the_run_and_spares_the_old_model(train, optimizer, rat
         (["--tied", "--hidden", 8, "--embedding", 4], "abc", "tied"),
         (["-o", "no/such/folder"], "abc", "folder does not exist"),
         (["-o", "model.pt"], "abc", "model.safetensors"),
+        (["-o", "-"], "abc", "needs a file's name"),
+        (["--pattern", "a+"], "abc", "for a .tiktoken file"),
+        (["--tokenizer", "gpt2.json", "--vocab-size", 300], "abc", "cannot change the tokenizer"),
+        (["--task", "seq2seq", "--holdout", 0.2, "--valid", "pairs.tsv"], "a\tb", "cannot be used together"),
     ],
 )
 def test_bad_requests_get_one_line(nlpcli, tmp_path, monkeypatch, options, stdin, cause):

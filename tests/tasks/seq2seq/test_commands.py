@@ -113,7 +113,7 @@ def test_a_stopped_run_resumes_to_the_same_bytes(reversals, tmp_path):
 
 def test_fine_tuning_starts_from_the_model(nlpcli, mirror, reversals, tmp_path):
     path = tmp_path / "tuned.safetensors"
-    command = ["train", reversals[1], "--task", "seq2seq", "-o", path, "--init", mirror, "--steps", 2]
+    command = ["train", reversals[1], "-o", path, "--init", mirror, "--steps", 2]
     assert "--hidden cannot change" in nlpcli(*command, "--hidden", 8).error
     assert nlpcli(*command).code == 0 and nlpcli("predict", path, stdin="abcd").out == "dcba\n"
 
