@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -97,3 +99,13 @@ class Control:
 Events: TypeAlias = Generator[Event, None, None]
 # A job's value, if it has one, is its result for a caller in Python.
 Job: TypeAlias = Callable[[Control], Generator[Event, None, object]]
+
+
+def result_of(events: Generator[Event, None, Result]) -> Result:
+    """Run a job with nobody watching."""
+    while True:
+        try:
+            next(events)
+        except StopIteration as end:
+            result: Result = end.value
+            return result

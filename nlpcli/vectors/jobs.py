@@ -4,9 +4,8 @@ import time
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
-from nlpcli.core.events import Control, Event, Events, Finished, Note
+from nlpcli.core.events import Control, Event, Events, Finished, Note, result_of
 from nlpcli.core.threads import Pool, default_threads
 from nlpcli.core.wording import counted, duration
 from nlpcli.files.sources import Input, Source, find_sources
@@ -19,8 +18,6 @@ from nlpcli.vectors.settings import PpmiSettings, Word2VecSettings
 from nlpcli.vectors.space import Vectors
 from nlpcli.vectors.table import read_table
 from nlpcli.vectors.word2vec import train_word2vec
-
-Result = TypeVar("Result")
 
 _MOST_CELLS_SAVED = 50_000_000  # 400 MB
 _WORDS_A_THREAD = 100_000  # in a smaller text, word2vec's threads would mostly fight over the same rows
@@ -76,16 +73,6 @@ def count_text(request: Request, pool: Pool) -> Generator[Event, None, tuple[lis
     corpus = yield from read_corpus(request.sources, request.settings, request.encoding)
     counts = yield from factorizing.count_corpus(corpus, factorizing.fitted(request.settings, corpus), pool)
     return corpus.words, counts
-
-
-def result_of(events: Generator[Event, None, Result]) -> Result:
-    """Run a job with nobody watching."""
-    while True:
-        try:
-            next(events)
-        except StopIteration as end:
-            result: Result = end.value
-            return result
 
 
 def _vectors(request: Request, control: Control) -> Generator[Event, None, Vectors]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.events import Control, Event, Finished, Note
+from nlpcli.core.events import Control, Event, Finished, Note, result_of
 from nlpcli.core.wording import duration
 from nlpcli.files.tables.labelled import Examples, read_examples
 from nlpcli.files.tables.options import Precedent, TableOptions
@@ -48,13 +48,7 @@ def train_classifier(request: Request, control: Control | None = None) -> Genera
 def trained_classifier(examples: Examples, threads: int | None = None, **choices: Any) -> Classifier:
     """Train in one call. The keywords are `train`'s options: `trained_classifier(examples, model="cnn")`."""
     request = _checked(Request([], choices=Choices(**choices), threads=threads))
-    job = fit_classifier(examples, None, request)
-    while True:
-        try:
-            next(job)
-        except StopIteration as end:
-            model: Classifier = end.value
-            return model
+    return result_of(fit_classifier(examples, None, request))
 
 
 def read_tables(request: Request, purpose: str) -> Generator[Event, None, tuple[Examples, Examples | None]]:

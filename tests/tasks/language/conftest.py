@@ -8,7 +8,9 @@ def sentences(count, seed):
     choose = random.Random(seed).choice
     pairs = [("the cat", "purrs"), ("a dog", "barks"), ("one café", "opens")]
     middles = ["over there", "by the sea", "in town"]
-    return "".join(f"{who} {choose(middles)} {does}.\n" for who, does in (choose(pairs) for _ in range(count)))
+    return "".join(
+        f"{who} {choose(middles)} {does}.\n" for who, does in (choose(pairs) for _ in range(count))
+    )
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from nlpcli.core.events import Control, Step, Validation
+from nlpcli.core.events import Control, Step, Validation, result_of
 from nlpcli.files.sources import find_source, text_source
 from nlpcli.nn.weights import weights_of
 from nlpcli.tasks.checkpoints import Destination
@@ -23,14 +23,6 @@ from nlpcli.tokenizers.splitting import Splitter
 
 def events_of(outcome, kind):
     return [record for record in outcome.records if record["event"] == kind]
-
-
-def result_of(job):
-    try:
-        while True:
-            next(job)
-    except StopIteration as end:
-        return end.value
 
 
 def test_it_learns_all_that_can_be_learned(nlpcli, char_model, text):
