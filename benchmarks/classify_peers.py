@@ -18,7 +18,7 @@ def sklearn(train, test, seed, saved=None):
     from sklearn.pipeline import make_pipeline, make_union
     from sklearn.svm import LinearSVC
 
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
+    words = TfidfVectorizer(token_pattern=r"\S+", ngram_range=(1, 2), sublinear_tf=True)
     characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
     pipeline = make_pipeline(make_union(words, characters), LinearSVC(random_state=int(seed))).fit(
         *read(train)

@@ -26,7 +26,7 @@ _CHOICES: list[Callable[[Any], Any]] = [
         str,
         "KIND",
         "For lm: lstm (the default), gru, rnn or transformer. For classify: logreg (the default), nb, dan, "
-        "cnn, rnn, lstm or gru. For tag: lstm (the default), rnn, gru, cnn or transformer. "
+        "cnn, rnn, lstm, gru or transformer. For tag: lstm (the default), rnn, gru, cnn or transformer. "
         "For seq2seq: lstm (the default), gru or rnn.",
     ),
     _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),

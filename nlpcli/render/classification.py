@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nlpcli.tasks.classify.classifier import Explanation
     from nlpcli.tasks.classify.metrics import Evaluation
 
-_CORNER = "is \\ said"
+_CORNER = "is / said"
 _LONGEST_LABEL = 16
 _FULL_COLOUR = 1.0  # the least contribution that gets the strongest shade, so that weak pulls look weak
 

@@ -107,6 +107,13 @@ def test_lexicons_carry_over_to_words_that_training_never_saw(nlpcli):
     )
     answers = nlpcli("predict", "m", "--json", stdin="It is sublime\nIt is VILE").records
     assert [answer["label"] for answer in answers] == ["positive", "negative"]
+    (answer,) = nlpcli("predict", "m", "--json", "--explain", stdin="I say no, lovely!").records
+    (facts,) = nlpcli("info", "m", "--json").records
+    w, x = facts["designed_weights"], answer["designed"]
+    assert list(x.values()) == pytest.approx([1, 0, 1, 1, 1, np.log(6)])
+    z = (sum(w[name] * x[name] for name in x) + w["bias"]) / facts["temperature"]
+    assert 1 / (1 + np.exp(-abs(z))) == pytest.approx(answer["probability"], abs=1e-3)
+    assert "has_no = 1" in nlpcli("predict", "m", "--explain", stdin="no", terminal=True).out
 
 
 @pytest.mark.parametrize("options", [[], ["--model", "cnn", *SMALL]])

@@ -97,6 +97,7 @@ class _Answers:
         self.probabilities = [probabilities[range(len(texts)), rank].tolist() for rank in ranked]
         self.known_words: list[int] = known_words.tolist()
         self.explanations = model.explain(texts) if explain else []
+        self.designed = model.designed_values(texts) if explain else []
 
     def columns(self) -> tuple[list[str], list[list[Any]]]:
         """The names of the columns, and each text's cells."""
@@ -137,6 +138,8 @@ class _Answers:
                 text, _, _, score, bias, words = self.explanations[row]
                 listed = [{"word": text[word.start : word.end], **word._asdict()} for word in words]
                 answer |= {"text": text, "score": score, "bias": bias, "words": listed}
+                if self.designed[row]:
+                    answer["designed"] = self.designed[row]
             yield answer
 
     def show(self) -> None:
@@ -149,6 +152,7 @@ class _Answers:
             list(zip(*ranked, strict=True)),
             self.known_words,
             self.explanations,
+            self.designed,
         )
 
 

@@ -38,7 +38,7 @@ def write_report(evaluation: Evaluation, most_mistakes: int, as_json: bool) -> N
         matrix = [(label, *row) for label, row in zip(evaluation.labels, counts, strict=True)]
         tables: list[list[Sequence[object]]] = [
             [LabelScore._fields, *scores],
-            [("is \\ said", *evaluation.labels), *matrix],
+            [("is / said", *evaluation.labels), *matrix],
             [Mistake._fields, *mistakes],
         ]
         output.write_tsv([*summary.items(), *(row for table in tables if table[1:] for row in [(), *table])])
@@ -86,6 +86,7 @@ def show_answers(
     rankings: Sequence[Sequence[tuple[str, float]]],
     known_words: list[int],
     explanations: list[Explanation],
+    designed: list[dict[str, float]],
 ) -> None:
     """Each text beside its likeliest labels. An explanation colours its words, and lists the strongest."""
     from rich.segment import Segment
@@ -115,6 +116,10 @@ def show_answers(
         room = max(console.width - width_of(indent), 10)
         body = flowed(coloured_words(explanations[row], palette), room)
         body += flowed([Segment(visible(term), palette.muted) for term in terms], room)
+        if values := [
+            Segment(f"{name} = {value:.3g}  ", palette.muted) for name, value in designed[row].items()
+        ]:
+            body += flowed(values, room)
         lines += [[*head, *body.pop(0)] if width_of(head) == width_of(indent) else head]
         lines += [indent + line for line in body]
     console.print(printable(lines), end="")

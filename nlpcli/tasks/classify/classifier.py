@@ -117,6 +117,10 @@ class Classifier(Layer, ABC):
             )
         return explanations
 
+    def designed_values(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        """Each text's designed features by name, if the model has any."""
+        return [{} for _ in texts]
+
     def describe(self) -> dict[str, Any]:
         return {
             "model": self.kind,

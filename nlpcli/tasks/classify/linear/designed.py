@@ -12,7 +12,7 @@ from nlpcli.files.text import read_lines
 from nlpcli.tasks.classify.linear.matrices import Dense
 from nlpcli.tasks.classify.tokens import END, Tokens
 
-NAMES = ['has "no"', "pronouns of the first and second person", 'has "!"', "log of the word count"]
+NAMES = ["has_no", "pronouns", "has_exclamation", "log_word_count"]
 
 _PRONOUNS = frozenset(
     "i me my mine myself we us our ours ourselves you your yours yourself yourselves".split()  # noqa: SIM905

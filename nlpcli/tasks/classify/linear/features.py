@@ -52,8 +52,12 @@ class Features:
     lexicons: tuple[frozenset[str], ...] = ()
     keys: dict[str, Array] = field(default_factory=dict)
 
+    @property
+    def designed_names(self) -> list[str]:
+        return [*(f"lexicon_{number}" for number, _ in enumerate(self.lexicons, 1)), *designed.NAMES]
+
     def width(self, family: str) -> int:
-        return len(self.lexicons) + len(designed.NAMES) if family == DESIGNED else len(self.keys[family])
+        return len(self.designed_names) if family == DESIGNED else len(self.keys[family])
 
     def learn(
         self, tokens: Tokens, words: list[str], most: int, least: int, pool: Pool

@@ -127,6 +127,8 @@ class Dense:
 @inline
 def _fetch_ahead(W: Floats, columns: Ints, at: int) -> None:
     """With many labels W is far larger than the cache, so ask early for the row that is needed soon."""
+    if W.shape[1] < _VALUES_IN_A_LINE:
+        return
     first = columns[min(at + _LOOK_AHEAD, len(columns) - 1)] * W.shape[1]
     for line in range((W.shape[1] + _VALUES_IN_A_LINE - 1) // _VALUES_IN_A_LINE):
         prefetch(W, first + line * _VALUES_IN_A_LINE)

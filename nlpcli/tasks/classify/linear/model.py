@@ -1,6 +1,6 @@
 """The linear classifier: z = W·x + b."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +10,11 @@ from nlpcli.files.container import Stored
 from nlpcli.nn.layer import Parameter
 from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.linear.designed import designed_features
 from nlpcli.tasks.classify.linear.features import Features, Matrix
 from nlpcli.tasks.classify.linear.matrices import NO_FEATURE, Bag
 from nlpcli.tasks.classify.linear.ngrams import PATTERNS
-from nlpcli.tasks.classify.settings import WORDS
+from nlpcli.tasks.classify.settings import DESIGNED, WORDS
 from nlpcli.tasks.classify.tokens import END, Tokens, folded_types, tokenize
 from nlpcli.tokenizers.base import Tokenizer
 
@@ -71,8 +72,20 @@ class LinearClassifier(Classifier):
             total += _shared_out(terms, PATTERNS[family].back, tokens) if family in PATTERNS else terms
         return total
 
+    def designed_values(self, texts: Sequence[str]) -> list[dict[str, float]]:
+        if DESIGNED not in self.weights or not texts:
+            return super().designed_values(texts)
+        X = designed_features(tokenize(texts, self.tokenizer), self.features.lexicons).X
+        return [dict(zip(self.features.designed_names, x, strict=True)) for x in X.round(6).tolist()]
+
     def describe(self) -> dict[str, Any]:
-        return super().describe() | {"features": {name: self.features.width(name) for name in self.weights}}
+        facts = super().describe() | {"features": {name: self.features.width(name) for name in self.weights}}
+        if DESIGNED in self.weights:
+            rows = np.vstack([self.weights[DESIGNED].value, self.bias.value]).astype(float).round(4).squeeze()
+            facts["designed_weights"] = dict(
+                zip([*self.features.designed_names, "bias"], rows.tolist(), strict=True)
+            )
+        return facts
 
     def to_stored(self) -> Stored:
         stored = super().to_stored()
