@@ -29,15 +29,15 @@ from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
 
 # Chosen on held-out parts of the SST-2 and TREC training sets.
-LEARNING_RATES = {"dan": 0.006, "cnn": 0.004, "rnn": 0.005, "lstm": 0.008, "gru": 0.008, "transformer": 0.003}
+LEARNING_RATES = {"dan": 0.006, "cnn": 0.004, "rnn": 0.005, "lstm": 0.015, "gru": 0.015, "transformer": 0.003}
 EPOCHS = 6
 WORD_DROPOUT = 0.04
 WEIGHT_DECAY = 0.1
 MOST_WORDS = 30_000
 
-_LARGE_TABLE = (
-    1 << 21
-)  # values; updating all of a smaller one in each step is quick, and learns a little better
+# A lazy step updates only the embeddings that it used. Gated cells learn better so, and the others a
+# little worse, so for them it waits until the table is large enough to slow each step.
+_LAZY, _LARGE_TABLE = ("lstm", "gru"), 1 << 21
 _FEWEST_STEPS, _PLENTY_OF_STEPS = 400, 4000
 
 
@@ -87,7 +87,8 @@ class NeuralCourse(LabelCourse):
         assert isinstance(model, NeuralClassifier)
         model = model.relabelled(data.label_counts, choices.seed or 0)
         model.embedding.weight.frozen = bool(choices.freeze)
-        model.embedding.weight.lazy = model.embedding.weight.value.size > _LARGE_TABLE
+        table = model.embedding.weight
+        table.lazy = model.kind in _LAZY or table.value.size > _LARGE_TABLE
         lengths = model.lengths(tokens)
         if cut := int((lengths < tokens.lengths - 1).sum()):
             most = counted(model.architecture.max_tokens, model.tokenizer.unit)
