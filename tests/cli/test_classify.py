@@ -169,6 +169,7 @@ def test_each_line_gets_one_answer_and_unknown_ones_are_marked(nlpcli, model):
     assert (rows[0][0], rows[3][0]) == ("positive", "negative")
     assert "no known word" in nlpcli("predict", model, stdin="zzqx", terminal=True).out
     assert nlpcli("predict", model, stdin="").out == ""
+    assert "--format csv" in nlpcli("predict", model, stdin="id,text\n1,great\n").error
 
 
 def test_a_text_gets_the_same_answer_however_it_arrives(nlpcli, model):

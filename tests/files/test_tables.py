@@ -62,6 +62,9 @@ SAME_TABLE = {
     "stray spaces": "label , text\n"
     + "".join(f' {k} , "{t.replace(chr(34), 2 * chr(34))}" \n' for k, t in ROWS),
     "two files joined": written([*HEADED[:3], HEADED[0], *HEADED[3:]]),
+    "two Excel files joined": "".join(
+        "\ufeff" + written([HEADED[0], *part]) for part in (ROWS[:2], ROWS[2:])
+    ),
     "decomposed": written(HEADED).replace("é", "e\u0301"),
     "JSON Lines": "".join(json.dumps({"id": 1, "Text": t, "label": [k]}) + "\n\n" for k, t in ROWS),
     "fastText": "".join(f"__label__{label} {text}\n" for label, text in ROWS),

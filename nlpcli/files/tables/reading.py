@@ -1,5 +1,6 @@
 """Opening a table, in the format that the user names, its extension promises, or its first lines show."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -34,8 +35,10 @@ def open_texts(source: Source, options: TableOptions, precedent: Precedent) -> T
     """Texts to classify, as they arrive: a line each, unless the options or the extension say otherwise."""
     batches = _lines(source, options)
     options = replace(options, format=options.format or FORMAT_OF_SUFFIX.get(source.suffix))
-    if options.format == LINES or (options.format is None and options.text is None):
+    if options.format == LINES:
         return PlainLines(source.name, batches)
+    if options.format is None and options.text is None:
+        return PlainLines(source.name, _unless_headed(source.name, batches, precedent))
     first: list[str] = []
     for lines in batches:
         first += lines
@@ -84,6 +87,20 @@ def _lines(source: Source, options: TableOptions) -> Iterator[list[str]]:
     if source.suffix in _WORKBOOKS:
         raise NlpcliError(f"{source.name}: is a workbook; save the sheet as CSV (UTF-8)")
     return read_lines(source, options.encoding)
+
+
+def _unless_headed(name: str, batches: Iterator[list[str]], precedent: Precedent) -> Iterator[list[str]]:
+    """Lines that begin with the name of training's text column, among others, are a table's."""
+    first = next(batches, [])
+    if first and (columns := precedent.columns) and columns.names:
+        cells = [cell.strip('" ').casefold() for cell in re.split("[,;\t]", first[0][:1000])]
+        if len(cells) > 1 and columns.names[columns.text].casefold() in cells:
+            raise NlpcliError(
+                f"{name}, line 1: looks like a table's header; pass --format csv or tsv, "
+                "or --format lines if each line is a text"
+            )
+    yield first
+    yield from batches
 
 
 def _cut_at_returns(lines: list[str]) -> list[str]:

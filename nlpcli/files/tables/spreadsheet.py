@@ -59,12 +59,13 @@ class Spreadsheet(Table):
             self.columns.width,
         )
         header = self._header.cells if self._header and width > 1 else None
+        marked_header = self._header and "\ufeff" + self._header.raw  # Excel starts each file with a BOM
         repeats = joined = 0
         for rows in chain([self._first], self._rest):
             records = []
             for row in rows:
                 line, cells, raw = row
-                if cells == header:  # as where files were joined end to end
+                if cells == header or raw == marked_header:  # as where files were joined end to end
                     repeats += 1
                     continue
                 if len(cells) != width:
