@@ -17,7 +17,7 @@ from pathlib import Path
 from measure import NLPCLI, print_header, print_machine, print_row, run
 from tui_terminal import Terminal
 
-TRAINING_STEPS = 1200
+TRAINING_STEPS = 600
 
 
 def paint(text, model):
@@ -91,13 +91,16 @@ def keys(text, model):
 def training(text, model):
     """The same steps with and without the app, from the start of the process until the model is saved."""
     command = ["train", text, "-o", "new.safetensors", "--restart", "--steps", TRAINING_STEPS]
-    plain, watched = [], []
-    for _ in range(3):
+    plain, watched, drawing = [], [], []
+    for _ in range(5):
         plain.append(run([*NLPCLI, *command]).seconds)
         with Terminal(*command, "--tui") as terminal:
             watched.append(terminal.wait_for("saved") - terminal.began)
+            drawing.append(terminal.cpu_seconds)
     without, within = statistics.median(plain), statistics.median(watched)
     print_row("training slowed by the app", f"{within / without - 1:+.1%} ({without:.2f} s, {within:.2f} s)")
+    for name, seconds in {"without": plain, "with": watched, "the app's own CPU": drawing}.items():
+        print_row(f"each run, {name}", ", ".join(f"{each:.2f}" for each in seconds))
 
 
 def memory(text, model):

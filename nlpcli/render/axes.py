@@ -16,6 +16,7 @@ class Axis:
     low: float
     high: float
     is_log: bool = False
+    is_whole: bool = False  # it counts something, so no tick falls between whole numbers
 
     @classmethod
     def spanning(cls, values: Floats, is_log: bool = False, margin: float = 0) -> Self:
@@ -24,7 +25,11 @@ class Axis:
         spare = (high - low) * margin if high - low > 1e-9 * abs(high) else abs(high) * 0.1 or 1
         if is_log:
             return cls(10 ** max(low - spare, -307), 10 ** min(high + spare, 308), True)
-        return cls(max(low - spare, 0) if low >= 0 else low - spare, high + spare)
+        return cls(
+            max(low - spare, 0) if low >= 0 else low - spare,
+            high + spare,
+            is_whole=not margin and not (values % 1).any(),
+        )
 
     def share(self, values: ArrayLike) -> Floats:
         """0 at the low end and 1 at the high end."""
@@ -34,14 +39,18 @@ class Axis:
     def ticks(self, most: int) -> list[float]:
         most = max(most, 2)
         if not self.is_log or self.high < 4 * self.low:
-            return _round_numbers(self.low, self.high, most)
+            ticks = _round_numbers(self.low, self.high, most)
+            return [tick for tick in ticks if not (self.is_whole and tick % 1)]
         first, last = math.floor(math.log10(self.low)), math.ceil(math.log10(self.high))
         for digits in ((1, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,)):
             ticks = [digit * 10.0**power for power in range(first, last + 1) for digit in digits]
             ticks = [tick for tick in ticks if self.low <= tick <= self.high]
             if len(ticks) <= most:
                 break
-        return ticks[::-1][:: math.ceil(len(ticks) / most) or 1][::-1]
+        else:
+            every = next(n for n in (2, 3, 5, 10, 20, 50, 100, 200, 500) if n * most >= len(ticks))
+            return [tick for tick in ticks if round(math.log10(tick)) % every == 0]
+        return ticks
 
 
 def tick_label(value: float) -> str:

@@ -173,7 +173,7 @@ def _label_rule(dots: Dots, row: int, label: str, palette: Palette) -> None:
 def _x_axis(axis: Axis, gutter: int, dots: Dots, palette: Palette) -> list[Line]:
     rule, labels = ["─"] * dots.width, ""
     width = gutter + 1 + dots.width
-    for tick in axis.ticks(dots.width // 9):
+    for tick in axis.ticks(dots.width // (6 if axis.is_log else 9)):
         column, label = dots.cell_of(float(axis.share(tick)), 0)[0], tick_label(tick)
         start = min(gutter + 1 + column - len(label) // 2, width - len(label))
         if start > len(labels):

@@ -1,5 +1,6 @@
 """The child process that runs a job: the job and requests come on stdin, and events leave on stdout."""
 
+import gc
 import os
 import pickle
 import signal
@@ -33,6 +34,7 @@ def serve() -> None:
                 data = data[replies.write(data) :]
 
     raise_on_sigterm()
+    gc.set_threshold(50_000)  # as a plain command does
     with suppress(KeyboardInterrupt), listening(lambda text: send(Note(text))):
         try:
             job, control = pickle.load(requests)

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import sys
 from collections.abc import Sequence
 
 from nlpcli.core.errors import NlpcliError
@@ -16,6 +17,7 @@ def launch(pages: Sequence[Page], shell: Shell) -> None:
     """Returns when the user quits. Jobs have then saved and ended, and said how to resume."""
     if not os.environ.get("NO_COLOR"):
         os.environ.pop("NO_COLOR", None)  # Textual takes even an empty one as set
+    sys.setswitchinterval(0.001)  # the threads that read keys and write frames should not wait for drawing
     signals: list[int] = []
     with on_the_terminal():
         app = Workbench(*pages, shell=shell)

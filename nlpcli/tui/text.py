@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.content import Content
 
 from nlpcli.render.lines import Line
-from nlpcli.render.visible import visible, visible_lines
+from nlpcli.render.visible import visible
 
 
 def plain(text: str, style: str = "") -> Content:
@@ -15,8 +15,3 @@ def plain(text: str, style: str = "") -> Content:
 def content_of(line: Line) -> Content:
     """A line of a picture, for a border title."""
     return Content.from_rich_text(Text.assemble(*[(text, style or "") for text, style, _ in line]))
-
-
-def plain_lines(text: str) -> Content:
-    """Running text, in which line ends and tabs still lay it out."""
-    return Content(visible_lines(text))

@@ -67,6 +67,8 @@ def test_scatter_labels_stay_whole_and_are_text():
     ("axis", "labels"),
     [
         (Axis(0.3, 2.2), "0.5 1 1.5 2"),
+        (Axis(1e-25, 30, True), "1e-20 1e-10 1"),
+        (Axis.spanning(np.array([1.0, 2])), "1 2"),
         (Axis(1e-9, 1, True), "1e-9 1e-6 0.001 1"),
         (Axis(0, 3e6), "0 1M 2M 3M"),
     ],

@@ -26,7 +26,7 @@ from nlpcli.tui.widgets.field import TextField
 PACES = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]  # tokens a second
 
 _FRAMES_A_SECOND = 10
-_FRAMES_WHILE_TRAINING = 3  # each one takes a core from the job
+_FRAMES_WHILE_TRAINING = 2.5  # each one takes a core from the job
 
 
 class Playback(Page):

@@ -15,11 +15,14 @@ class Follower:
         self.always_wants_weights = False
         self._training = training
         self._wants_weights = True
+        self._latest: Any = None
 
     def follow(self, snapshots: list[Any]) -> None:
         """Snapshots cost the job a copy of its weights, so after the first they come only while on view."""
         if snapshots and self.states:
-            self.states.take_weights(snapshots[-1])
+            self._latest = snapshots[-1]
+            if self.states.is_attached:
+                self.states.take_weights(self._latest)
         elif snapshots and self._wants_weights:
             self._begin(snapshots[-1])
         if snapshots or self.states:
@@ -28,8 +31,11 @@ class Follower:
                 self._training.job.ask(wants_snapshots=wants)
             self._wants_weights = wants
 
-    def open(self, path: str) -> None:
-        self._training.workbench.run_command("tui", path, then=self._opened)
+    def finish(self, path: str | None) -> None:
+        if path:
+            self._training.workbench.run_command("tui", path, then=self._opened)
+        elif self._latest and self.states and self.states.is_attached:
+            self.states.take_weights(self._latest, is_final=True)
 
     def _begin(self, model: Any) -> None:
         from nlpcli.tui.screens.states.page import StatesPage, is_watchable

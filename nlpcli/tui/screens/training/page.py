@@ -20,6 +20,7 @@ from nlpcli.tui.screens.training.record import GRADIENT_NORM, LOSS, RunRecord
 from nlpcli.tui.widgets.canvas import Canvas, Plot
 
 _SMOOTHING = {"light": 0.015, "heavy": 0.06, "no": 0.0}
+_EARLY_UPDATES = 6  # after these the curves change slowly, and only every other update draws them
 
 
 class TrainingPage(Page):
@@ -77,6 +78,7 @@ class TrainingPage(Page):
         self.measure, self.smoothing, self.is_log = LOSS, "light", False
         self.follower = Follower(self)
         self._is_finishing = False
+        self._updates = 0
         self._headline = Canvas(
             lambda w, h, palette: panels.headline(run, self.state, w, palette), id="headline"
         )
@@ -124,12 +126,15 @@ class TrainingPage(Page):
             self._sample.redraw()
         if kinds - {Step, Sample, Snapshot}:
             self._notes.redraw()
-        self._show_charts()
+        self._headline.redraw()
+        self._updates += 1
+        if self._updates < _EARLY_UPDATES or self._updates % 2:
+            self._show_charts()
 
     def job_ended(self, error: str | None) -> None:
         super().job_ended(error)
-        if self.record.finished and self.record.finished.path:
-            self.follower.open(self.record.finished.path)
+        if self.record.finished:
+            self.follower.finish(self.record.finished.path)
         self.query_one("#charts").display = self.record.step is not None
         self._notes.redraw()
         self._show_charts()
