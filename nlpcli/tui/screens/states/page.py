@@ -41,7 +41,7 @@ class StatesPage(Playback):
         "in the Unit panel; click anywhere to move it."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("i,enter", "type", "type", tooltip="Type text for the model to read"),
+        Binding("i", "type", "type", tooltip="Type text for the model to read"),
         Binding("g", "write", "write", tooltip="Let the model write on from the cursor, or stop it"),
         Binding("s", "next_signal", "signal", tooltip="Show the next state or gate"),
         Binding("slash", "find", "find", tooltip="Find the units that follow a pattern, such as quotation"),
