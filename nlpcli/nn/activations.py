@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nlpcli.core.kernels import inline
-from nlpcli.core.kernels.float_primitives import tanh
+from nlpcli.core.kernels.primitives.tanh import tanh
 
 __all__ = ["ONE", "sigmoid", "sigmoid_slope", "tanh", "tanh_slope"]
 

@@ -13,7 +13,7 @@ import numpy as np
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.primitives import prefetch
+from nlpcli.core.kernels.primitives.memory import prefetch
 from nlpcli.core.limits import memory_size, require_memory
 from nlpcli.core.threads import Pool
 from nlpcli.vectors.corpus import Corpus

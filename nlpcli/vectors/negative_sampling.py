@@ -18,8 +18,8 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.float_primitives import tanh
-from nlpcli.core.kernels.vector_primitives import LANES
+from nlpcli.core.kernels.primitives.lanes import LANES
+from nlpcli.core.kernels.primitives.tanh import tanh
 from nlpcli.vectors.row_operations import add_rows, dot, padded_zeros, prefetch_row, set_row
 
 _MOST_CONTEXTS_A_STEP = 10  # the gradients of many more, added up, would overshoot

@@ -4,8 +4,8 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints, aligned_empty
 from nlpcli.core.kernels import inline
-from nlpcli.core.kernels.primitives import prefetch
-from nlpcli.core.kernels.vector_primitives import LANES, load, multiply_add, spread, store, total
+from nlpcli.core.kernels.primitives.lanes import LANES, load, multiply_add, spread, store, total
+from nlpcli.core.kernels.primitives.memory import prefetch
 
 
 def padded_zeros(height: int, width: int) -> Floats:

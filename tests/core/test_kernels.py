@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from nlpcli.core.kernels import cache, compiler, kernel
-from nlpcli.core.kernels.byte_primitives import bits_at_least, copy_block, count_bits, lowest_bit, packed
 from nlpcli.core.kernels.kernel import Kernel, Patience
+from nlpcli.core.kernels.primitives.bits import bits_at_least, copy_block, count_bits, lowest_bit, packed
 
 PROGRAM = """
 import sys

@@ -6,7 +6,7 @@ would spend half its time copying W_h, and threads would queue for the GIL betwe
 
 from nlpcli.core.arrays import Floats
 from nlpcli.core.kernels import inline
-from nlpcli.core.kernels.float_primitives import TILE_COLUMNS, TILE_ROWS, multiply_row, multiply_tile
+from nlpcli.core.kernels.primitives.tiles import TILE_COLUMNS, TILE_ROWS, multiply_row, multiply_tile
 from nlpcli.nn.layer import Pass
 
 

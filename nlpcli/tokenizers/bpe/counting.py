@@ -11,7 +11,7 @@ from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import kernel
-from nlpcli.core.kernels.byte_primitives import unsigned
+from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.files.sources import Source
 from nlpcli.files.text import read_lines
 from nlpcli.tokenizers.bpe.encoder import splitter_for

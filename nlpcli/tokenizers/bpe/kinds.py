@@ -7,7 +7,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import packed, unsigned
+from nlpcli.core.kernels.primitives.bits import packed, unsigned
 from nlpcli.tokenizers.bpe.rows import find_at_least
 from nlpcli.tokenizers.splitting import pattern
 

@@ -22,7 +22,7 @@ import numpy as np
 from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.primitives import prefetch
+from nlpcli.core.kernels.primitives.memory import prefetch
 from nlpcli.core.limits import require_memory
 from nlpcli.tokenizers.bpe.heap import COUNT, TAG, replace_top, rise
 from nlpcli.tokenizers.bpe.pair_table import ABSENT, NUMBER, empty_pair_table, find_slot, put_pair

@@ -9,8 +9,8 @@ import numpy as np
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import copy_padded, packed, unsigned
-from nlpcli.core.kernels.primitives import prefetch
+from nlpcli.core.kernels.primitives.bits import copy_padded, packed, unsigned
+from nlpcli.core.kernels.primitives.memory import prefetch
 from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, find_at_least, with_room
 
 Whole = TypeVar("Whole", int, Ints)

@@ -13,7 +13,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import unsigned
+from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.tokenizers.bpe.pair_table import ABSENT, NUMBER, find_slot
 from nlpcli.tokenizers.bpe.rows import SLACK, Rows
 

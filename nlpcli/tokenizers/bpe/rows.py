@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.byte_primitives import (
+from nlpcli.core.kernels.primitives.bits import (
     COPY_BYTES,
     SCAN_BYTES,
     bits_at_least,
@@ -18,7 +18,7 @@ from nlpcli.core.kernels.byte_primitives import (
     lowest_bit,
     unsigned,
 )
-from nlpcli.core.kernels.primitives import prefetch
+from nlpcli.core.kernels.primitives.memory import prefetch
 
 SLACK = 2 * SCAN_BYTES  # spare items after the last row, since kernels read and write whole blocks
 

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.primitives import prefetch
+from nlpcli.core.kernels.primitives.memory import prefetch
 from nlpcli.tasks.classify.tokens import Tokens, select_runs
 
 NO_FEATURE = -1

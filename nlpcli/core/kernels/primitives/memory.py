@@ -1,4 +1,4 @@
-"""Single operations that kernels run in a faster form than numba would give them. All are portable."""
+"""A hint to the cache."""
 
 from collections.abc import Callable
 from typing import Any

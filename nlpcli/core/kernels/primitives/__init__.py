@@ -1,0 +1,1 @@
+"""Single operations that kernels run in a faster form than numba would give them. All are portable."""
