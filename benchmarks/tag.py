@@ -20,7 +20,7 @@ from tag_data import read_sentences
 CRFSUITE = [sys.executable, ROOT / "benchmarks" / "tag_crfsuite.py"]
 TORCH = [sys.executable, ROOT / "benchmarks" / "tag_torch.py"]
 FILES = {"ud-ewt": "{}.conllu.gz", "wnut17": "{}.conll"}
-PENALTIES = {"ud-ewt": (0.1, 0.01), "wnut17": (0.1, 0.001)}  # CRFsuite's L1 and L2, chosen on the dev sets
+PENALTIES = {"ud-ewt": (0.1, 0.1), "wnut17": (0.01, 0.01)}  # CRFsuite's L1 and L2
 
 
 def splits(data, name):

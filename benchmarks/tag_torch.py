@@ -21,11 +21,12 @@ from nlpcli.nn.lesson import Share
 from nlpcli.tasks.batches import Batches, alike_in_length
 from nlpcli.tasks.request import Choices
 from nlpcli.tasks.tag import defaults
+from nlpcli.tasks.tag.encoders import Architecture
 from nlpcli.tasks.tag.lesson import RARITY
 from nlpcli.tasks.tag.sentences import Sentences
 from nlpcli.tasks.tag.spelling import KINDS, Features
 
-SHAPE = defaults.choose_architecture(Choices())
+SHAPE = Architecture()
 
 
 class Tagger(nn.Module):
@@ -102,7 +103,7 @@ def train(data, valid, path):
     batches = Batches(
         np.arange(len(text.lengths)), text.lengths, defaults.choose_batch(len(text.lengths), Choices()), 0
     )
-    recipe = defaults.choose_recipe(SHAPE, batches.epoch_steps)
+    recipe = defaults.choose_recipe(SHAPE, len(y), batches.epoch_steps)
 
     torch.manual_seed(0)
     model, random, best = Tagger(len(features), len(tags)), np.random.default_rng(0), (-1, None)
@@ -118,7 +119,7 @@ def train(data, valid, path):
         batch = batches.at(Share(step, 0, 1, None))
         positions = text.positions(batch)
         seen = rows[text.ids[positions]]
-        seen = np.where(random.random(seen.shape) < chance_hidden[seen], np.arange(len(KINDS)), seen)
+        seen = np.where(random.random((len(seen), 1)) < chance_hidden[seen], np.arange(len(KINDS)), seen)
         S, inside, places = scored(model.train(), seen, text.lengths[batch])
         optimizer.zero_grad()
         model.loss(S, inside, torch.from_numpy(y[positions])[places]).backward()

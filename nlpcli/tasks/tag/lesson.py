@@ -31,6 +31,7 @@ class SentenceTags(Lesson):
 
         # Every training word is known, and many later ones will not be. So a feature that occurs n times
         # is passed off as unknown with probability α / (α + n), and the model learns to do without it.
+        # One draw serves all of a token's features, so its rarest go first, as a new word's do.
         counts = np.bincount(self.text.ids).repeat(len(KINDS))
         self._chance_hidden = RARITY / (RARITY + np.bincount(self.words.features.ravel(), counts))
 

@@ -60,7 +60,6 @@ class Tagger(Layer):
         self.tags, self.has_spans = tagset.tags, marks_spans(tagset.tags)
         self.history = History()
         self.embedding = Embedding(len(features), architecture.embedding, start, spread=0.1)
-        self.embedding.weight.lazy = True  # a batch uses few of its rows
         self.encoder = make_encoder(architecture, architecture.embedding + vectors.size, start)
         self.output = Linear(self.encoder.outputs, len(self.tags), start)
         self.crf = CRF(len(self.tags), start)

@@ -58,7 +58,7 @@ class TagCourse(Course[Tagger]):
                 f"{request.choices.vectors} has vectors for {found:,} of {len(lesson.text.words):,} words"
             )
         epoch_steps = lesson.batches.epoch_steps
-        recipe = defaults.choose_recipe(model.architecture, epoch_steps)
+        recipe = defaults.choose_recipe(model.architecture, len(lesson.y), epoch_steps)
         started = Started(model.title, "tokens", {"tag frequencies": lesson.unigram_loss()})
         return Plan(model, lesson, recipe, batch, epoch_steps, data.data_hash, started)
 
@@ -95,7 +95,7 @@ def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | No
         )
     features = Features.of_words(counts, choices.min_count or 1, choices.vocab_size or defaults.MOST_FEATURES)
     if earlier is None:
-        architecture = defaults.choose_architecture(choices)
+        architecture = defaults.choose_architecture(counts.total(), choices)
         vectors = (
             WordVectors.from_file(Path(choices.vectors), list(counts)) if choices.vectors else WordVectors()
         )
@@ -111,6 +111,7 @@ def _model_for(data: Dataset, request: Request, batch: int, earlier: Tagger | No
         Tagger(tagset, features, vectors, architecture, shapes_only), step_tokens * per_token, request
     )
     model = Tagger(tagset, features, vectors, architecture, random_start(choices.seed or 0))
+    model.embedding.weight.lazy = model.embedding.weight.value.size > defaults.LARGEST_EAGER_TABLE
     if earlier is not None:
         _carry_over(earlier, model)
     return model

@@ -35,7 +35,7 @@ def train(nlpcli):
 def names(train, folder):
     """A tagger of named entities."""
     path = folder / "names.safetensors"
-    assert train(path, "corpus:entities", "--steps", 250, "--lr", 0.03).code == 0
+    assert train(path, "corpus:entities", "--steps", 250, "--lr", 0.03, "--dropout", 0.2).code == 0
     return path
 
 
