@@ -1,0 +1,42 @@
+"""Files saved by a release open in every later one, and give the same answers.
+
+Each `version-N` folder holds tiny files of every kind. Its `answers.json` has the command that made each one,
+and what that release answered with it. Never remake them: a new format gets a new folder.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from nlpcli.files.container import FORMAT_VERSION
+
+HERE = Path(__file__).parent
+CASES = [
+    pytest.param(answers.with_name(name), case, id=f"{answers.parent.name}/{name}")
+    for answers in sorted(HERE.glob("version-*/answers.json"))
+    for name, case in json.loads(answers.read_text("utf-8")).items()
+]
+
+
+def assert_holds(found, expected):
+    """A later release may add keys, and round differently."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert_holds(found[key], value)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == (pytest.approx(expected, abs=1e-3) if isinstance(expected, float) else expected)
+
+
+@pytest.mark.parametrize("path, case", CASES)
+def test_a_stored_file_gives_its_old_answers(nlpcli, path, case):
+    arguments = [path if word == "FILE" else word for word in case["ask"]]
+    lines = nlpcli(*arguments, stdin=case["stdin"]).out.splitlines()
+    assert_holds([json.loads(line) if "--json" in arguments else line for line in lines], case["answer"])
+
+
+def test_the_present_format_is_pinned():
+    assert (HERE / f"version-{FORMAT_VERSION}" / "answers.json").exists()
