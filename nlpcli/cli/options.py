@@ -13,7 +13,21 @@ from nlpcli.core.limits import MAX_THREADS
 # Existence is checked where the file is opened, so that the Python API gives the same messages.
 PATH = click.Path(path_type=Path, readable=False)
 INPUT = click.Path(allow_dash=True, readable=False)
-COUNT = click.IntRange(1, 2**53)
+
+
+class Whole(click.types.IntParamType):
+    """A whole number. Unlike Click's range, it keeps a limit that nobody will meet out of the help."""
+
+    def __init__(self, least: int, most: int = 2**53) -> None:
+        self.least, self.most = least, most
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        number: int = super().convert(value, param, ctx)
+        if number < self.least:
+            self.fail(f"it must be {self.least} or more, not {number}.", param, ctx)
+        if number > self.most:
+            self.fail(f"it must be {self.most:,} or less, not {number}.", param, ctx)
+        return number
 
 
 class Number(click.FloatRange):
@@ -28,6 +42,8 @@ class Number(click.FloatRange):
         return number
 
 
+COUNT = Whole(1)
+SEED = Whole(0, 2**63 - 1)
 POSITIVE = Number(0, min_open=True)
 
 
@@ -80,7 +96,7 @@ tui = click.option("--tui", is_flag=True, help="Watch it full screen.")
 def seed(default: int | None = 0) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--seed",
-        type=click.IntRange(0, 2**63 - 1),
+        type=SEED,
         default=default,
         metavar="N",
         help=f"Random seed.  [default: {'a fresh one' if default is None else default}]",

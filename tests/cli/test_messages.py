@@ -21,5 +21,13 @@ def test_info_writes_lists_and_small_numbers_for_people(nlpcli, tmp_path):
     assert "sample\t1e-05\n" in nlpcli("info", vectors).out
 
 
-def test_no_summary_of_a_command_is_cut_short(nlpcli):
-    assert "...\n" not in nlpcli("--help").out.partition("Options:")[2]
+@pytest.mark.parametrize("group", [[], ["bpe"], ["vectors"], ["wordnet"]], ids=str)
+def test_no_summary_of_a_command_is_cut_short(nlpcli, group):
+    assert "...\n" not in nlpcli(*group, "--help").out.partition("Options:")[2]
+
+
+def test_a_limit_that_nobody_will_meet_is_held_but_not_shown(nlpcli):
+    assert "<=" not in nlpcli("tokenize", "--help").out
+    assert "1 or more" in nlpcli("tokenize", "--min-count", 0).error
+    assert "or less" in nlpcli("tokenize", "--min-count", 2**64).error
+    assert nlpcli("tokenize", "--min-count", 1, stdin="a").out == "a\n"

@@ -52,7 +52,10 @@ def show(path: Path, most: int | None, vocab: bool, pattern: str | None, as_json
 @shared.pattern
 @options.as_json
 def trace(path: Path, text: str, special: bool, pattern: str | None, as_json: bool) -> None:
-    """Show each merge as it applies to TEXT: rank, left, right, and the tokens after it."""
+    """Show each merge as it applies to TEXT.
+
+    A row has the rank, left, right, and the tokens after the merge.
+    """
     if len(text) > _LONGEST_TRACE:
         raise NlpcliError(f"TEXT is longer than the limit of {_LONGEST_TRACE:,} characters; use bpe encode")
     from nlpcli.tokenizers.bpe import load_tokenizer
