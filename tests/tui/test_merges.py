@@ -77,3 +77,21 @@ def test_a_hundred_thousand_rows_scroll_and_are_searched(open_app):
     user.sees("After 70,001 merges")
     user.type("!")
     user.sees("no token holds that")
+
+
+def test_typing_replaces_the_sentence(open_app, lecture):
+    user = open_app(MergesPage(lecture, sentence="newest"))
+    user.press("e")
+    user.type("lowest")
+    user.until(lambda: user.app.page.sentence == "lowest")
+
+
+def test_the_lectures_words_and_pairs_fit_in_80_columns(open_app, tmp_path):
+    (tmp_path / "counts").write_text(LECTURE)
+    arguments = ["--from-counts", "--scheme", "words", "--merges", 9, "--tui"]
+    user = open_app("bpe", "train", tmp_path / "counts", *arguments, size=(80, 24))
+    user.sees("After 9 merges")
+    user.press("home")
+    user.sees("6  n e w e s t </w>")
+    user.press("down", "down")
+    user.sees("9  est + </w>")

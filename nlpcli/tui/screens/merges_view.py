@@ -30,6 +30,7 @@ from nlpcli.tui.widgets.merge_views import pair_table, token_segments, word_tabl
 
 _SECONDS_A_STEP = 0.8
 _CURVE_POINTS = 600
+_ROOMY = 100  # columns
 
 
 class MergesView(Page):
@@ -63,6 +64,7 @@ class MergesView(Page):
         TextField { scrollbar-size-horizontal: 0; }
     }
     .-narrow MergesView #table-panel { width: 7fr; }
+    .-narrow MergesView #words { width: 21; }
     .-short MergesView #sentence-panel { height: 5; }
     """
 
@@ -76,6 +78,7 @@ class MergesView(Page):
         with Vertical(id="sentence-panel", classes="panel"):
             self._field = TextField(self.sentence, "type a sentence", id="sentence")
             self._field.max_length = LONGEST_SENTENCE
+            self._field.select_on_focus = True  # so that typing replaces the sentence
             yield self._field
             yield Canvas(self._draw_sentence)
         with Horizontal():
@@ -96,12 +99,17 @@ class MergesView(Page):
         for selector, title in {
             "#table-panel": "Merges",
             "#words": "Words",
-            "#pairs": "Commonest pairs",
+            "#pairs": "Top pairs",
         }.items():
             self.query_one(selector).border_title = title
         self.query_one("#lecture").display = False
         if self.state:
             self.table.fill(self.state.tokenizer)
+
+    def on_resize(self) -> None:
+        # In 80 columns, the lecture's words and pairs fit only without padding.
+        for canvas in self.query("#lecture Canvas"):
+            canvas.styles.padding = (0, 1 if self.size.width >= _ROOMY else 0)
 
     def set_sentence(self, sentence: str) -> None:
         self.sentence = self._field.value = sentence
