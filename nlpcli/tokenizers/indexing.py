@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -63,19 +64,10 @@ class TokenIndex:
             return None
         from nlpcli.tokenizers.chunks import ChunkTable
 
-        self._chunks = self._chunks or ChunkTable(self.splitter, _CHUNK_END, self._number_chunked)
+        # A method of ours would make a cycle, and keep each batch's table until the next collection.
+        number = partial(_number_chunked, self._numbers)
+        self._chunks = self._chunks or ChunkTable(self.splitter, _CHUNK_END, number)
         return self._chunks.numbers(text)
-
-    def _number_chunked(self, tokens: list[str]) -> Ints:
-        """Like `_number`, but `_CHUNK_END` is -1 and is not recorded as a token."""
-        own_number = self._numbers.get(_CHUNK_END)  # if an earlier piece held it
-        self._numbers[_CHUNK_END] = -1
-        numbers = self._number(tokens)
-        if own_number is None:
-            del self._numbers[_CHUNK_END]
-        else:
-            self._numbers[_CHUNK_END] = own_number
-        return numbers
 
     def _code_point_numbers(self, text: str) -> Ints | None:
         """The numbers at numpy's speed, where each code point is a character of its own."""
@@ -89,3 +81,15 @@ class TokenIndex:
         table = np.zeros(len(present), np.int32)
         table[list(map(ord, in_order))] = self._number(in_order)
         return table[codes]
+
+
+def _number_chunked(known: defaultdict[str, int], tokens: list[str]) -> Ints:
+    """The tokens' numbers, where `_CHUNK_END` is -1 and is not recorded as a token."""
+    own_number = known.get(_CHUNK_END)  # if an earlier piece held it
+    known[_CHUNK_END] = -1
+    numbers = np.fromiter(map(known.__getitem__, tokens), np.int32)
+    if own_number is None:
+        del known[_CHUNK_END]
+    else:
+        known[_CHUNK_END] = own_number
+    return numbers

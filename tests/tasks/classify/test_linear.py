@@ -1,3 +1,4 @@
+import gc
 import math
 from collections import Counter
 
@@ -12,6 +13,7 @@ from nlpcli.tasks.classify.linear.features import Features
 from nlpcli.tasks.classify.linear.logistic import log_loss
 from nlpcli.tasks.classify.linear.ngrams import PATTERNS, Keys
 from nlpcli.tasks.classify.tokens import bare_tokenizer, folded_types, tokenize
+from nlpcli.tokenizers.indexing import TokenIndex
 
 WORDS = bare_tokenizer(None, None, None)
 TEXTS = ["Not a bad cat , not bad", "", "NASA had 2 cats", "a"]
@@ -142,3 +144,16 @@ def test_held_out_rows_are_learned_in_the_end(kind, train):
     model = train(Examples(texts, ["x", "y"] * 20), model=kind, features="words")
     assert model.held_out["accuracy"] == 0.5
     assert model.predict(texts).probabilities.argmax(axis=1).tolist() == [0, 1] * 20
+
+
+def test_predicting_leaves_nothing_for_the_collector_so_memory_stays_flat(reviews, train):
+    model, texts = train(reviews), reviews.texts * 25
+    model.predict(texts)
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is TokenIndex for each in gc.get_objects())
+        model.predict(texts)
+        assert sum(type(each) is TokenIndex for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
