@@ -207,6 +207,8 @@ def test_answers_are_added_to_a_table_in_its_own_format(nlpcli, model):
         "predict", model, "--format", "jsonl", "--append", stdin='{"text": "=great", "n": [1]}'
     ).records
     assert record.items() >= {"text": "=great", "n": [1], "predicted": "positive"}.items()
+    exact = '{"text":"great","n":12345678901234567890.5'
+    assert nlpcli("predict", model, "--format", "jsonl", "--append", stdin=exact + "} ").out.startswith(exact)
 
 
 def test_a_terminal_gets_colours_and_no_escapes_of_the_users(nlpcli, model, monkeypatch):

@@ -76,12 +76,12 @@ class JsonLines(Table):
     ) -> None:
         super().__init__(name)
         rest = (
-            [(at, self._parse(at, line)) for at, line in lines if line.strip()]
+            [(at, line, self._parse(at, line)) for at, line in lines if line.strip()]
             for lines in _numbered(batches)
         )
         first = next(filter(None, rest))
         self._objects = chain([first], rest)
-        sample = [each for _, each in first[:: len(first) // _OBJECTS_TO_JUDGE_BY + 1]]
+        sample = [each for *_, each in first[:: len(first) // _OBJECTS_TO_JUDGE_BY + 1]]
         keys = list({_folded(key): key for each in reversed(sample) for key in each}.values())
         rows = [[str(_lookup(each, key, "")) for key in keys] for each in sample]
         columns = ColumnChooser(name, keys, rows, len(keys)).choose(options, precedent, labelled)
@@ -92,16 +92,17 @@ class JsonLines(Table):
     def batches(self) -> Iterator[list[Record]]:
         for objects in self._objects:
             yield [
-                Record(line, self._text(line, each), self._label(line, each), each) for line, each in objects
+                Record(line, self._text(line, each), self._label(line, each), (raw, each))
+                for line, raw, each in objects
             ]
 
     def extended(self, records: list[Record], names: list[str], values: list[list[Any]]) -> str:
-        objects = [
-            record.original | dict(zip(unused_names(names, record.original), more, strict=True))
-            for record, more in zip(records, values, strict=True)
-        ]
-        lines = "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in objects)
-        return lines.encode("utf-8", "backslashreplace").decode()
+        lines = []
+        for record, more in zip(records, values, strict=True):
+            line, fields = record.original
+            added = json.dumps(dict(zip(unused_names(names, fields), more, strict=True)), ensure_ascii=False)
+            lines.append(f"{line.strip()[:-1]}, {added[1:]}\n")  # printing it anew would round long numbers
+        return "".join(lines)
 
     def _parse(self, number: int, line: str) -> dict[str, Any]:
         try:
