@@ -70,7 +70,7 @@ _CHOICES: list[Callable[[Any], Any]] = [
         callback=lambda context, parameter, files: "\n".join(files) or None,
         help="Words to count as one designed feature. Repeat it for each list.",
     ),
-    _option("--smoothing", POSITIVE, "ALPHA", "Added to each count by nb.  [default: 1]"),
+    _option("--smoothing", Number(1e-10, 1e6), "ALPHA", "Added to each count by nb.  [default: 1]"),
     _option("--penalty", Number(1e-6, 1e6), "LAMBDA", "On logreg's large weights.  [default: 0.03]"),
     _flag("--bidirectional/--unidirectional", "Whether a recurrent model also reads from right to left."),
     _option("--pooling", click.Choice(POOLINGS), None, "Of a recurrent classifier's states."),

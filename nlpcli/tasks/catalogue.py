@@ -1,6 +1,7 @@
 """The tasks, a row for each, and how `train` chooses among them. Only the chosen one's code is imported."""
 
 import codecs
+import re
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -130,6 +131,11 @@ def _refuse_table(source: Source, encoding: str) -> None:
 
     start = next(chain(source.blocks(_BYTES_TO_JUDGE_BY), [b""]))
     text = codecs.decode(start, encoding, "replace")
+    if re.match(r'\ufeff?\s*\[\s*\{\s*"', text):
+        raise NlpcliError(
+            f"{source.name}: looks like a JSON array of records; to learn its labels, make a .jsonl file "
+            "with jq -c '.[]', or pass --task lm for a language model of it as it stands"
+        )
     if looks_like_conll(text):
         raise NlpcliError(
             f"{source.name}: looks like tagged sentences; pass --task tag to learn their tags, "

@@ -191,6 +191,8 @@ def test_divergence_stops_the_run_and_spares_the_old_model(train, optimizer, rat
         (["--tied", "--hidden", 8, "--embedding", 4], "abc", "tied"),
         (["-o", "no/such/folder"], "abc", "folder does not exist"),
         (["-o", "model.pt"], "abc", "model.safetensors"),
+        ([], '[\n {"text": "fine", "label": "pos"}]', "JSON array.*--task lm"),
+        (["--model", "nb", "--smoothing", 1e308], "abc", "not in the range"),
         (["-o", "-"], "abc", "needs a file's name"),
         (["--pattern", "a+"], "abc", "for a .tiktoken file"),
         (["--tokenizer", "gpt2.json", "--vocab-size", 300], "abc", "cannot change the tokenizer"),
