@@ -262,3 +262,11 @@ def test_a_damaged_model_gets_a_message(name, nlpcli, model):
     stored.arrays[name] = np.delete(stored.arrays[name], -1, axis=0)
     stored.save(Path("damaged"))
     assert "damaged" in nlpcli("predict", "damaged", stdin="text").error
+
+
+def test_append_leaves_numbers_and_accents_as_they_were_written(nlpcli, model):
+    line = '{"text":"great cafe\u0301", "price": 0.10000000000000000001, "far": 1e400'
+    answer = nlpcli("predict", model, "--format", "jsonl", "--append", stdin=line + "}\r\n").out
+    assert answer.startswith(line + ", ") and "predicted" in json.loads(answer)
+    table = nlpcli("predict", model, "--format", "tsv", "--append", stdin="text\tn\r\ncafe\u0301\t1\r\n").out
+    assert table.split("\n")[1].startswith("cafe\u0301\t1\t")

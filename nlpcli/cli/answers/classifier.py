@@ -28,7 +28,8 @@ def predict(
 ) -> None:
     if append and len(query.sources) > 1:
         raise NlpcliError("--append writes one table; name one file at a time")
-    model.threads, options = query.threads, TableOptions(format, text, None, header, None, query.encoding)
+    model.threads = query.threads
+    options = TableOptions(format, text, None, header, None, query.encoding, exact=bool(append))
     most = _EXPLAINED_AT_ONCE if explain else _VALUES_AT_ONCE // len(model.labels)
     for source in query.sources:
         table = open_texts(source, options, model.precedent)

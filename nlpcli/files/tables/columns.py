@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.tables.options import Columns, Precedent, TableOptions
+from nlpcli.files.text import normalized
 
 # Earlier groups win over later ones. Two names from one group are ambiguous.
 _USUAL_NAMES = {
@@ -152,7 +153,7 @@ class ColumnChooser:
 
 def _words(name: str) -> list[str]:
     """`reviewText` and ` Review_text` are both `["review", "text"]`."""
-    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name[:200]).casefold())
+    return re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", normalized(name[:200])).casefold())
 
 
 def _word_count(values: list[str]) -> int:

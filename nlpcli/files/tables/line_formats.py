@@ -11,6 +11,7 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.files.tables.columns import ColumnChooser
 from nlpcli.files.tables.options import Precedent, TableOptions
 from nlpcli.files.tables.records import Record, Table, unused_names
+from nlpcli.files.text import normalized
 
 FASTTEXT_PREFIX = "__label__"
 
@@ -156,7 +157,7 @@ def _lookup(fields: dict[str, Any], key: str, missing: object) -> Any:
 
 
 def _folded(key: str) -> str:
-    return key.strip().casefold()
+    return normalized(key).strip().casefold()
 
 
 def _numbered(batches: Iterable[list[str]]) -> Iterator[Iterable[tuple[int, str]]]:

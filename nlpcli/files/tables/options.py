@@ -18,6 +18,7 @@ class TableOptions:
     header: bool | None = None
     similar_labels: str | None = None  # "merge" or "keep" such labels as Pos and pos
     encoding: str = DEFAULT_ENCODING
+    exact: bool = False  # NFD stays, for a table that is written out again
 
 
 @dataclass(frozen=True)

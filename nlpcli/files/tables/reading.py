@@ -86,7 +86,8 @@ def _open(
 def _lines(source: Source, options: TableOptions) -> Iterator[list[str]]:
     if source.suffix in _WORKBOOKS:
         raise NlpcliError(f"{source.name}: is a workbook; save the sheet as CSV (UTF-8)")
-    return read_lines(source, options.encoding)
+    batches = read_lines(source, options.encoding, options.exact)
+    return ([line.removesuffix("\r") for line in lines] for lines in batches) if options.exact else batches
 
 
 def _unless_headed(name: str, batches: Iterator[list[str]], precedent: Precedent) -> Iterator[list[str]]:
