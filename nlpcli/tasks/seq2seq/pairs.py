@@ -1,5 +1,6 @@
-"""Reading `source<TAB>target` lines. Nothing is quoted or escaped: every other character is text."""
+"""Reading `source<TAB>target` lines. Every other character is text, quotes too."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING, read_lines
 
 _LINES_AT_ONCE = 4096
+# Only a spreadsheet writes a field in quotes with each quote inside it doubled.
+_SPREADSHEET_QUOTED = re.compile(r'"[^"]*(?:""[^"]*)+"')
 _HEADERS = {("source", "target"), ("src", "tgt"), ("src", "trg"), ("input", "output"), ("input", "target")}
 
 
@@ -42,10 +45,16 @@ def read_pairs(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> Itera
     """The pairs, in batches. Blank lines are passed over, and so is a header such as `source<TAB>target`."""
     for source in sources:
         count = 0
+        header: tuple[str, str] | None = None
         for texts, file, first in numbered_lines([source], encoding):
             pairs = [_pair(text, file, line) for line, text in enumerate(texts, first) if text.strip()]
             if pairs and not count and (pairs[0].source.lower(), pairs[0].target.lower()) in _HEADERS:
-                notify(f"{file}: line {pairs.pop(0).line} is taken as a header")
+                header = pairs[0][:2]
+            if header:  # it comes again where files were joined end to end
+                for pair in pairs:
+                    if pair[:2] == header:
+                        notify(f"{file}: line {pair.line} is taken as a header")
+                pairs = [pair for pair in pairs if pair[:2] != header]
             count += len(pairs)
             yield pairs
         if not count:
@@ -59,14 +68,20 @@ def places_of(pairs: list[Pair]) -> Callable[[int], str]:
 
 def source_of(line: str) -> str:
     """The text to translate in a line, which may be a whole pair."""
-    return line.strip().partition("\t")[0].strip()
+    return _unquoted(line.strip().partition("\t")[0].strip())
+
+
+def _unquoted(field: str) -> str:
+    return field[1:-1].replace('""', '"') if _SPREADSHEET_QUOTED.fullmatch(field) else field
 
 
 def _pair(text: str, file: str, line: int) -> Pair:
-    source, *others = [field.strip() for field in text.rstrip().split("\t")]
+    source, *others = [_unquoted(field.strip()) for field in text.rstrip().split("\t")]
     if source and len(others) == 1:
         return Pair(source, others[0], file, line)
-    if len(others) > 1:
+    if len(others) > 1 and "\r" in text:
+        cause = "holds several lines that end in a lone CR; save the file with LF or CRLF line ends"
+    elif len(others) > 1:
         cause = f"has {len(others) + 1} columns; keep only the source and the target, as `cut -f1,2` does"
     elif others:
         cause = "has no source before its tab; fill it in or remove the line"

@@ -3,8 +3,10 @@
 import dataclasses
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Generator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -21,9 +23,11 @@ from nlpcli.tasks.request import Request
 from nlpcli.tasks.splitting import held_out_rows, usual_share
 from nlpcli.tasks.tag.model import MAX_TAGS
 from nlpcli.tasks.tag.sentences import Sentences, numbered
+from nlpcli.tasks.tag.spans import OUTSIDE, OUTSIDE_SPELLINGS, marks_spans, parts_of
 from nlpcli.tasks.tag.tagging import WINDOW
 
 _FEW_TAGS = 10
+_MOST_SLIPS = 0.02  # of the tokens
 _FEWEST_TO_SPLIT = 50  # sentences
 _PLENTY_HELD_OUT = 10_000  # tokens
 _BYTES_FOR_A_TOKEN = 150
@@ -75,6 +79,7 @@ def read_dataset(request: Request, precedent: Layout | None) -> Generator[Event,
             f"pass --text {layout.tag + 1} --label {layout.token + 1}, and if not, --label {layout.tag + 1}"
         )
     _check_tags(tags, place)
+    _check_for_slips(training, place)
     if request.valid:
         expected = dataclasses.replace(expected, precedent=layout)
         held_out, valid_layout = yield from _read(request.valid, expected, request.encoding)
@@ -112,6 +117,21 @@ def _check_tags(tags: set[str], place: str) -> None:
         found = f"only the tag {min(tags)[:40]}" if len(tags) == 1 else f"{len(tags):,} different tags"
         raise NlpcliError(
             f"{place} holds {found}, and a tagger needs 2 to {MAX_TAGS:,}; choose another column with --label"
+        )
+
+
+def _check_for_slips(examples: Examples, place: str) -> None:
+    """A few mistyped tags among BIO ones would silently turn a finder of spans into a plain tagger."""
+    counts = Counter(chain.from_iterable(examples.tags))
+    slips = [tag for tag in counts if parts_of(tag)[0] == OUTSIDE and tag.upper() not in OUTSIDE_SPELLINGS]
+    are_few = 0 < sum(counts[tag] for tag in slips) < _MOST_SLIPS * counts.total()
+    if are_few and OUTSIDE in counts and marks_spans(counts.keys() - slips):
+        tokens, tags = next(
+            row for row in zip(examples.tokens, examples.tags, strict=True) if slips[0] in row[1]
+        )
+        raise NlpcliError(
+            f"{place} holds BIO tags, but also {', '.join(tag[:40] for tag in slips[:5])}, first on the token "
+            f"{tokens[tags.index(slips[0])][:40]}; write each tag as O, or as B- or I- and a type"
         )
 
 

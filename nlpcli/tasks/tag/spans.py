@@ -13,6 +13,7 @@ import numpy as np
 from nlpcli.core.arrays import Array
 
 OUTSIDE = "O"
+OUTSIDE_SPELLINGS = (OUTSIDE, "0", "_", "-")
 
 _ROLES = {"B": "B", "I": "I", "M": "I", "E": "E", "L": "E", "S": "S", "U": "S"}
 
@@ -33,7 +34,7 @@ def parts_of(tag: str) -> tuple[str, str]:
 
 def marks_spans(tags: Iterable[str]) -> bool:
     """Whether a set of tags is of this kind, unlike parts of speech."""
-    roles = {parts_of(tag)[0] for tag in tags if tag.upper() not in (OUTSIDE, "0", "_", "-")}
+    roles = {parts_of(tag)[0] for tag in tags if tag.upper() not in OUTSIDE_SPELLINGS}
     return bool(roles & {"B", "I"}) and OUTSIDE not in roles
 
 

@@ -2,6 +2,7 @@ import datetime
 
 import pytest
 
+from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import text_source
 from nlpcli.tasks.seq2seq.corpora import dates, pronunciations
 from nlpcli.tasks.seq2seq.pairs import read_pairs
@@ -62,3 +63,11 @@ def test_the_generated_dates_say_what_their_targets_do():
 def test_pronunciations_are_the_first_of_each_plain_word():
     download = b"'bout B AW1 T\nread R EH1 D\nread(2) R IY1 D\na.m. EY2 EH1 M\nd'or D AO1 R # french\n"
     assert pronunciations(download) == "read\tR EH D\nd'or\tD AO R\n"
+
+
+def test_pairs_as_a_spreadsheet_saves_them_and_cat_joins_them():
+    saved = 'source\ttarget\n"say ""hi"""\t"hi"\nsource\ttarget\na\tb\n'
+    pairs = [pair[:2] for batch in read_pairs([text_source(saved)]) for pair in batch]
+    assert pairs == [('say "hi"', '"hi"'), ("a", "b")]
+    with pytest.raises(NlpcliError, match="lone CR"):
+        list(read_pairs([text_source("a\tb\rc\td\r")]))

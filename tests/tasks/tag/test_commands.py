@@ -207,3 +207,9 @@ def test_a_damaged_model_gets_a_message(nlpcli, names, damage, tmp_path):
     damage(stored)
     stored.save(tmp_path / "m")
     assert "damaged" in nlpcli("predict", tmp_path / "m", stdin="a").error
+
+
+def test_a_mistyped_tag_among_bio_ones_is_named(nlpcli, tmp_path):
+    text = "Ada B-PER\nran O\nhome O\n\n" * 40 + "Bo b-per\nran O\n"
+    error = nlpcli("train", "--task", "tag", "-o", tmp_path / "model", stdin=text).error
+    assert "also b-per" in error and "token Bo" in error
