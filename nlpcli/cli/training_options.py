@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from nlpcli.cli import table_options
-from nlpcli.cli.options import COUNT, POSITIVE, Number
+from nlpcli.cli.options import COUNT, POSITIVE, SEED, Number, Whole
 from nlpcli.tasks.classify.settings import FAMILIES, POOLINGS
 
-_SIZE = click.IntRange(1, 10**9)
+_SIZE = Whole(1, 10**9)
 
 
 def _option(name: str, kind: Any, metavar: str | None, text: str) -> Callable[[Any], Any]:
@@ -45,7 +45,7 @@ _CHOICES: list[Callable[[Any], Any]] = [
     _flag("--freeze", "Leave the --vectors as they are."),
     _flag("--lower/--no-lower", "Whether to fold case. Classifiers do by default."),
     _option("--min-count", COUNT, "N", "Rarer tokens become <UNK>."),
-    _option("--vocab-size", click.IntRange(3, 10**9), "N", "Keep at most this many tokens."),
+    _option("--vocab-size", Whole(3, 10**9), "N", "Keep at most this many tokens."),
     _option("--pattern", str, "REGEX", "The split pattern of a .tiktoken tokenizer."),
     _option("--batch", _SIZE, "N", "Sequences in each step."),
     _option("--window", _SIZE, "N", "Tokens that the gradient flows back through."),
@@ -57,7 +57,7 @@ _CHOICES: list[Callable[[Any], Any]] = [
     _option("--weight-decay", Number(0), "RATE", "Pull of the weights toward zero."),
     _option("--clip", Number(0), "NORM", "Limit on the gradient's norm; 0 for none."),
     _option("--patience", COUNT, "N", "Stop after this many validations without a new best."),
-    _option("--seed", click.IntRange(0, 2**63 - 1), "N", "Random seed.  [default: 0]"),
+    _option("--seed", SEED, "N", "Random seed.  [default: 0]"),
     table_options.labelled,
     _option("--holdout", Number(0, 0.9), "SHARE", "Of the rows, to validate on.  [default: 0.1 to 0.2]"),
     _option("--class-weights", str, "WEIGHTS", "balanced, or such as spam=5,ham=1."),

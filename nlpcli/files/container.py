@@ -6,6 +6,7 @@ artefact reads its own through the checking methods of `Stored`.
 
 import dataclasses
 import json
+import re
 import typing
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -26,6 +27,7 @@ Value = TypeVar("Value")
 
 _HEADER_KEY = "nlpcli"
 _STRING_END = b"\xff"  # never part of UTF-8
+_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")  # the rest stand for bytes in a file's name
 _OTHER_FORMATS = frozenset({
     ".bin", ".bz2", ".codes", ".conll", ".conllu", ".csv", ".gguf", ".gz", ".h5", ".joblib", ".json",
     ".jsonl", ".md", ".npy", ".npz", ".onnx", ".pickle", ".pkl", ".pt", ".pth", ".py", ".tiktoken",
@@ -182,5 +184,7 @@ def _has_type(value: object, expected: Any) -> bool:
         return isinstance(value, list) and all(_has_type(item, item_type) for item in value)
     allowed = typing.get_args(expected) or (expected,)
     if type(value) is int and abs(value) >= 2**63:
+        return False
+    if type(value) is str and _SURROGATE.search(value):  # JSON can spell one, but no text holds one
         return False
     return type(value) in allowed or (type(value) is int and float in allowed)

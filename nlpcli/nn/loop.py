@@ -59,9 +59,9 @@ class _Reporter:
             return
         seconds, advance = at.seconds - self._start.seconds, done - self._done_at_start
         seconds_left = seconds * (1 - done) / advance if advance else 0.0
-        if not self._has_estimated and (seconds >= _SECONDS_BEFORE_ESTIMATE or advance >= 0.1):
+        if seconds and not self._has_estimated and (seconds >= _SECONDS_BEFORE_ESTIMATE or advance >= 0.1):
             self._has_estimated = True
-            yield Note(f"expected time: about {duration(seconds + seconds_left)}")
+            yield Note(f"expected time: about {duration(max(seconds + seconds_left, 0.1))}")
         losses = [loss for _, loss in trainer.history.training[self._reported.step :]]
         loss = sum(losses) / len(losses)
         speed = (at.seen - self._start.seen) / seconds if seconds else 0.0

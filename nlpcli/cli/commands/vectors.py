@@ -131,6 +131,7 @@ def analogy(path: Path, words: Sequence[str], top: int, encoding: str, as_json: 
 @click.option("--context", metavar="WORD", help="Work out this context's cells.  [default: the first listed]")
 @vector_options.top(10, "contexts")
 @options.as_json
+@options.quiet
 def explain(path: Path, first: str, second: str | None, context: str | None, top: int, as_json: bool) -> None:
     """The contexts that two words share, and a cell's arithmetic.
 
@@ -181,6 +182,7 @@ def evaluate(path: Path, files: Sequence[str], encoding: str, as_json: bool) -> 
     help="Neighbours to add for each WORD.  [default: some, if there are few words]",
 )
 @options.as_json
+@options.quiet
 def plot(path: Path, words: Sequence[str], count: int | None, as_json: bool) -> None:
     """A labelled map, on which similar words lie close.
 

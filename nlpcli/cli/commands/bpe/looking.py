@@ -27,6 +27,7 @@ _LONGEST_TRACE = 2000  # characters; the output grows with the square
 @click.option("--vocab", is_flag=True, help="Print each id and its token instead.")
 @shared.pattern
 @options.as_json
+@options.quiet
 def show(path: Path, most: int | None, vocab: bool, pattern: str | None, as_json: bool) -> None:
     """Print the merge table: rank, left, right and count."""
     from nlpcli.tokenizers.bpe import load_tokenizer
@@ -51,6 +52,7 @@ def show(path: Path, most: int | None, vocab: bool, pattern: str | None, as_json
 @shared.special
 @shared.pattern
 @options.as_json
+@options.quiet
 def trace(path: Path, text: str, special: bool, pattern: str | None, as_json: bool) -> None:
     """Show each merge as it applies to TEXT.
 
