@@ -27,7 +27,7 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
         "echo 'To be, or not to be' | nlpcli inspect bard.safetensors --signal forget",
         "nlpcli inspect code.safetensors corpus:python-code --probe quotes",
         "nlpcli inspect code.safetensors corpus:python-code --find '#.*'",
-        "nlpcli inspect code.safetensors script.py --signal cell --units 202",
+        "nlpcli inspect code.safetensors script.py --units 122",
         "nlpcli inspect bard.safetensors hamlet.txt -o states.npz",
         "echo 'the third of May, 1999' | nlpcli inspect dates.safetensors",
         "echo 'To be, or not to be' | nlpcli inspect transformer.safetensors --layer 1 --head 2",

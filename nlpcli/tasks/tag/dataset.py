@@ -130,8 +130,8 @@ def _check_for_slips(examples: Examples, place: str) -> None:
             row for row in zip(examples.tokens, examples.tags, strict=True) if slips[0] in row[1]
         )
         raise NlpcliError(
-            f"{place} holds BIO tags, but also {', '.join(tag[:40] for tag in slips[:5])}, first on the token "
-            f"{tokens[tags.index(slips[0])][:40]}; write each tag as O, or as B- or I- and a type"
+            f"{place} holds BIO tags, but also {', '.join(tag[:40] for tag in slips[:5])}, first on the "
+            f"token {tokens[tags.index(slips[0])][:40]}; write each tag as O, or as B- or I- and a type"
         )
 
 
