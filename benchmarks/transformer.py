@@ -13,7 +13,7 @@ import numpy as np
 from measure import NLPCLI, ROOT, print_header, print_machine, print_row, run
 
 NANOGPT_SHAPE = ["--layers", 4, "--heads", 4, "--hidden", 128, "--context", 64]
-STEPS_TO_MATCH = 400
+STEPS_TO_MATCH = 500
 
 
 class Bench:

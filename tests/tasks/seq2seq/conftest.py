@@ -7,7 +7,7 @@ import pytest
 def reversals(tmp_path_factory):
     """Files of short strings, each beside its mirror image: to train on, and to test on."""
     draw, folder = random.Random(0), tmp_path_factory.mktemp("reversals")
-    words = list(dict.fromkeys("".join(draw.choices("abcdefgh", k=draw.randint(3, 9))) for _ in range(1700)))
+    words = list(dict.fromkeys("".join(draw.choices("abcdefgh", k=draw.randint(3, 12))) for _ in range(1700)))
     for name, part in [("train", words[100:]), ("test", words[:100])]:
         (folder / f"{name}.tsv").write_text("".join(f"{word}\t{word[::-1]}\n" for word in part))
     return folder / "train.tsv", folder / "test.tsv"
