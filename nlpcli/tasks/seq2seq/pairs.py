@@ -44,7 +44,7 @@ def numbered_lines(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> I
 def read_pairs(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> Iterator[list[Pair]]:
     """The pairs, in batches. Blank lines are passed over, and so is a header such as `source<TAB>target`."""
     for source in sources:
-        count = 0
+        count = quoted = 0
         header: tuple[str, str] | None = None
         for texts, file, first in numbered_lines([source], encoding):
             pairs = [_pair(text, file, line) for line, text in enumerate(texts, first) if text.strip()]
@@ -56,7 +56,12 @@ def read_pairs(sources: list[Source], encoding: str = DEFAULT_ENCODING) -> Itera
                         notify(f"{file}: line {pair.line} is taken as a header")
                 pairs = [pair for pair in pairs if pair[:2] != header]
             count += len(pairs)
+            quoted += sum(
+                all(field[:1] == field[-1:] == '"' for field in (pair.source, pair.target)) for pair in pairs
+            )
             yield pairs
+        if quoted == count > 1:
+            raise NlpcliError(f"{source.name}: has every field in quotes; export it again without quoting")
         if not count:
             raise NlpcliError(f"{source.name}: holds no pairs; each line needs a source, a tab and a target")
 

@@ -71,3 +71,5 @@ def test_pairs_as_a_spreadsheet_saves_them_and_cat_joins_them():
     assert pairs == [('say "hi"', '"hi"'), ("a", "b")]
     with pytest.raises(NlpcliError, match="lone CR"):
         list(read_pairs([text_source("a\tb\rc\td\r")]))
+    with pytest.raises(NlpcliError, match="every field in quotes"):
+        list(read_pairs([text_source('"a"\t"b"\n"c"\t"d"\n')]))
