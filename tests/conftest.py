@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ ROOT = Path(__file__).parent.parent
 # Tests keep out of the user's cache, and child processes run this checkout.
 os.environ["NLPCLI_CACHE"] = str(ROOT / ".pytest_cache" / "nlpcli")
 os.environ["PYTHONPATH"] = str(ROOT)
+# A run in the background ignores Ctrl-C, and its children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
