@@ -20,6 +20,8 @@ from nlpcli.nn.trainer import Trainer
 from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.checkpoints import Checkpoint, Trained, save_finished, train_with_checkpoints
 from nlpcli.tasks.request import Request
+from nlpcli.tokenizers.base import Tokenizer
+from nlpcli.tokenizers.vocabulary import Vocabulary
 
 Model = TypeVar("Model", bound=Trained)
 
@@ -108,6 +110,19 @@ class Course(ABC, Generic[Model]):
         settled = vars(earlier) | self.settled(model) | checkpoint.run.value("recipe", dict) | earlier.given()
         request.choices.must_agree_with(settled, "a resumed run keeps its settings")
         return dataclasses.replace(request, choices=earlier)
+
+
+def settled_by_tokenizer(tokenizer: Tokenizer) -> dict[str, Any]:
+    """For `Course.settled`: the choices that a model's one tokenizer has closed."""
+    fixed = dict.fromkeys(["tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"])
+    if isinstance(tokenizer, Vocabulary):
+        fixed |= {"tokenizer": tokenizer.splitter.unit, "lower": tokenizer.splitter.lower}
+    return fixed
+
+
+def settled_by_shape(architecture: Any) -> dict[str, Any]:
+    """For `Course.settled`: an architecture's fields but for dropout, which no weight depends on."""
+    return {name: value for name, value in dataclasses.asdict(architecture).items() if name != "dropout"}
 
 
 def require_room(network: Layer, step_values: int, request: Request) -> None:

@@ -12,8 +12,7 @@ from nlpcli.tasks.batches import Batches
 from nlpcli.tasks.classify.classifier import KIND, Classifier
 from nlpcli.tasks.classify.dataset import Dataset
 from nlpcli.tasks.request import Choices
-from nlpcli.tasks.runs import Course, Plan
-from nlpcli.tokenizers.vocabulary import Vocabulary
+from nlpcli.tasks.runs import Course, Plan, settled_by_tokenizer
 
 
 class LabelLesson(Lesson):
@@ -49,10 +48,7 @@ class LabelCourse(Course[Classifier]):
         return Classifier.from_stored(stored)
 
     def settled(self, model: Classifier) -> dict[str, Any]:
-        fixed = dict.fromkeys(["tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"])
-        if isinstance(model.tokenizer, Vocabulary):
-            fixed |= {"tokenizer": model.tokenizer.splitter.unit, "lower": model.tokenizer.splitter.lower}
-        return fixed | {"model": model.kind}
+        return settled_by_tokenizer(model.tokenizer) | {"model": model.kind}
 
     def conclude(self, plan: Plan[Classifier], pool: Pool) -> tuple[str, dict[str, float]]:
         assert isinstance(plan.lesson, LabelLesson)

@@ -20,7 +20,7 @@ _LEARNING_RATES = {"lstm": 0.02, "gru": 0.016, "rnn": 0.005}
 
 
 def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | None) -> Architecture:
-    is_large = _has_large_vocabulary(corpus)
+    is_large = has_large_vocabulary(corpus)
     tokens = len(corpus.training)
     if choices.time is not None:  # a short run cannot fill a large model, however long the text
         tokens = min(tokens, max(int(choices.time * 40_000), 10_000))
@@ -40,7 +40,7 @@ def choose_dropout(corpus: Corpus, choices: Choices, architecture: Architecture)
     if choices.dropout is not None or corpus.held_out is corpus.training:
         return choices.dropout or 0.0
     epochs = _planned_tokens(corpus, choices, architecture) / len(corpus.training)
-    if _has_large_vocabulary(corpus) or corpus.tokenizer.unit != "character":
+    if has_large_vocabulary(corpus) or corpus.tokenizer.unit != "character":
         return round(_along(epochs, {1: 0, 3: 0.2, 8: 0.35, 20: 0.5}), 2)
     spare = _weights(corpus, architecture) / len(corpus.training)
     return round(_along(epochs * spare, {1.5: 0, 6: 0.12, 50: 0.3}), 2)
@@ -50,7 +50,7 @@ def choose_batch(corpus: Corpus, choices: Choices, architecture: Architecture) -
     """Rows and window. A short text gets small batches, so that it still makes many steps."""
     tokens = len(corpus.training)
     window = min(choices.window or 32, tokens)
-    is_small = tokens < 600_000 or _has_large_vocabulary(corpus)
+    is_small = tokens < 600_000 or has_large_vocabulary(corpus)
     batch = choices.batch or (16 if tokens < 150_000 else 32 if is_small else 64)
     return min(batch, math.ceil(tokens / window)), window
 
@@ -63,7 +63,7 @@ def choose_recipe(
     rate = _LEARNING_RATES[architecture.model] * min(256 / architecture.hidden, 1) ** 0.5
     rate *= min(3000 / steps, 1) ** 0.25
     weight_decay = 0.12
-    if _has_large_vocabulary(corpus):
+    if has_large_vocabulary(corpus):
         rate *= _along(steps, {200: 1, 3000: 0.4})
         weight_decay = _along(steps, {200: 0.5, 3000: weight_decay})
     if choices.optimizer == "sgd":
@@ -96,7 +96,7 @@ def _planned_tokens(corpus: Corpus, choices: Choices, architecture: Architecture
         return choices.time * _MULTIPLICATIONS_A_SECOND / weights
     if choices.epochs is not None:
         return choices.epochs * tokens
-    if _has_large_vocabulary(corpus):
+    if has_large_vocabulary(corpus):
         return min(6 * tokens, _MOST_MULTIPLICATIONS / weights)
     epochs = _along(tokens, {1e4: 16, 1e5: 10, 1e6: 2.8, 1e7: 1})
     return min(epochs * tokens, _MOST_MULTIPLICATIONS / 2 / weights)
@@ -108,7 +108,7 @@ def _weights(corpus: Corpus, architecture: Architecture) -> int:
     return 4 * H * H * (2 * architecture.layers - 1) + H * corpus.tokenizer.size
 
 
-def _has_large_vocabulary(corpus: Corpus) -> bool:
+def has_large_vocabulary(corpus: Corpus) -> bool:
     return corpus.tokenizer.size >= _LARGE_VOCABULARY
 
 

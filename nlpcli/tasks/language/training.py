@@ -1,6 +1,5 @@
 """A training run of a language model: read the text, choose settings, start the model off."""
 
-import dataclasses
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -18,9 +17,8 @@ from nlpcli.tasks.language.lesson import Batches, NextToken
 from nlpcli.tasks.language.model import KIND, Architecture, LanguageModel
 from nlpcli.tasks.pretrained import Pretrained
 from nlpcli.tasks.request import Request
-from nlpcli.tasks.runs import Course, Plan, require_room
+from nlpcli.tasks.runs import Course, Plan, require_room, settled_by_shape, settled_by_tokenizer
 from nlpcli.tokenizers.stored import reader_named
-from nlpcli.tokenizers.vocabulary import Vocabulary
 
 
 def train_language_model(
@@ -40,12 +38,7 @@ class LanguageCourse(Course[LanguageModel]):
         return LanguageModel.from_stored(stored)
 
     def settled(self, model: LanguageModel) -> dict[str, Any]:
-        fixed = dict.fromkeys(["tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"])
-        if isinstance(model.tokenizer, Vocabulary):
-            fixed |= {"tokenizer": model.tokenizer.splitter.unit, "lower": model.tokenizer.splitter.lower}
-        shape = dataclasses.asdict(model.architecture)
-        del shape["dropout"]
-        return fixed | shape
+        return settled_by_tokenizer(model.tokenizer) | settled_by_shape(model.architecture)
 
     def plan(
         self, request: Request, model: LanguageModel | None

@@ -11,7 +11,6 @@ from nlpcli.tasks.language.model import MAX_LAYERS, Architecture, LanguageModel
 from nlpcli.tasks.request import Choices
 
 _LEARNING_RATE = 0.005  # at a width of 128
-_LARGE_VOCABULARY = 1000
 _SHORT_TEXT, _LONG_TEXT = 150_000, 4_000_000  # tokens
 
 
@@ -26,7 +25,7 @@ def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | Non
         embedding=embedding,
         hidden=hidden,
         layers=2 if tokens < _LONG_TEXT else 4,
-        tied=corpus.tokenizer.size >= _LARGE_VOCABULARY and embedding == hidden and not choices.freeze,
+        tied=defaults.has_large_vocabulary(corpus) and embedding == hidden and not choices.freeze,
         heads=heads,
         context=DEFAULT_CONTEXT,
     )
@@ -62,7 +61,7 @@ def _completed(corpus: Corpus, choices: Choices) -> Choices:
     tokens = len(corpus.training)
     choices = dataclasses.replace(choices, batch=choices.batch or (16 if tokens < _SHORT_TEXT else 32))
     has_length = choices.epochs or choices.steps or choices.time
-    if has_length or tokens >= _LONG_TEXT or corpus.tokenizer.size >= _LARGE_VOCABULARY:
+    if has_length or tokens >= _LONG_TEXT or defaults.has_large_vocabulary(corpus):
         return choices
     return dataclasses.replace(choices, epochs=min(max(1_000_000 / tokens, 1), 12))
 

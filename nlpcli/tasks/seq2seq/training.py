@@ -1,6 +1,5 @@
 """A whole training run of a translator."""
 
-import dataclasses
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from nlpcli.nn.layer import random_start, shapes_only
 from nlpcli.tasks.batches import Batches
 from nlpcli.tasks.pretrained import Pretrained
 from nlpcli.tasks.request import Request
-from nlpcli.tasks.runs import Course, Plan, require_room
+from nlpcli.tasks.runs import Course, Plan, require_room, settled_by_shape
 from nlpcli.tasks.seq2seq import defaults
 from nlpcli.tasks.seq2seq.dataset import Encoded, Split, read_split
 from nlpcli.tasks.seq2seq.evaluation import evaluate
@@ -42,9 +41,7 @@ class TranslationCourse(Course[Translator]):
 
     def settled(self, model: Translator) -> dict[str, Any]:
         closed = ["tokenizer", "target_tokenizer", "pattern", "lower", "min_count", "vocab_size", "vectors"]
-        shape = dataclasses.asdict(model.architecture)
-        del shape["dropout"]
-        return dict.fromkeys(closed) | shape
+        return dict.fromkeys(closed) | settled_by_shape(model.architecture)
 
     def plan(self, request: Request, model: Translator | None) -> Generator[Event, None, Plan[Translator]]:
         choices, pretrained, is_new = request.choices, None, model is None

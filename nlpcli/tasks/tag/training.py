@@ -1,6 +1,5 @@
 """A tagger's part in a training run: read the sentences, and make a model that suits them."""
 
-import dataclasses
 import itertools
 from collections import Counter
 from collections.abc import Generator
@@ -17,7 +16,7 @@ from nlpcli.files.sources import names_of
 from nlpcli.nn.layer import random_start, shapes_only
 from nlpcli.nn.weights import weights_of
 from nlpcli.tasks.request import Choices, Request
-from nlpcli.tasks.runs import Course, Plan, require_room
+from nlpcli.tasks.runs import Course, Plan, require_room, settled_by_shape
 from nlpcli.tasks.tag import defaults
 from nlpcli.tasks.tag.dataset import Dataset, read_dataset
 from nlpcli.tasks.tag.lesson import SentenceTags
@@ -39,9 +38,7 @@ class TagCourse(Course[Tagger]):
         return Tagger.from_stored(stored)
 
     def settled(self, model: Tagger) -> dict[str, Any]:
-        shape = dataclasses.asdict(model.architecture)
-        del shape["dropout"]
-        return shape | {"vectors": None}
+        return settled_by_shape(model.architecture) | {"vectors": None}
 
     def plan(self, request: Request, model: Tagger | None) -> Generator[Event, None, Plan[Tagger]]:
         _refuse_what_cannot_apply(
