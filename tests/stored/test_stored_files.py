@@ -38,5 +38,12 @@ def test_a_stored_file_gives_its_old_answers(nlpcli, path, case):
     assert_holds([json.loads(line) if "--json" in arguments else line for line in lines], case["answer"])
 
 
+def test_a_stored_checkpoint_resumes(nlpcli, tmp_path):
+    folder = HERE / "version-1"
+    resuming = [folder / "checkpoint.txt", "--resume", folder / "unfinished.safetensors.ckpt"]
+    *_, end = nlpcli("train", *resuming, "-o", tmp_path / "done.safetensors", "--json").records
+    assert_holds(end["metrics"], {"loss": 2.5447, "tokens_seen": 480})
+
+
 def test_the_present_format_is_pinned():
     assert (HERE / f"version-{FORMAT_VERSION}" / "answers.json").exists()

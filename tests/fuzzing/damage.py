@@ -1,0 +1,102 @@
+"""Ways to damage a file. Each takes its bytes and a `random.Random`, and gives the damaged bytes."""
+
+import json
+import re
+
+import numpy as np
+import safetensors.numpy
+
+ODD_BYTES = [
+    b"", b" ", b"\t", b"\n", b"\n\n", b"\r", b"\r\n", b"\0", b"\xff", b"\xc3", b"\xef\xbb\xbf", b'"', b"'",
+    b",", b";", b"\\", b"#", b"_", b"-", b"{", b"[", b"[" * 5000, b"0", b"-1", b"1-2", b"2.1", b"1e400",
+    b"nan", b"inf", b"9" * 10, b"9" * 20, b"9" * 5000, b"x" * 5000, b"<UNK>", b"</w>", b"__label__", b"B-",
+    b"\\ud800", *map(str.encode, ["²", "٣", "\u2028", "\u0301", "🦉", "İ"]),
+]  # fmt: skip
+ODD_VALUES = [
+    None, True, False, -1, 0, 1, 2, 3, 255, 65_536, 10**6, 2**31, 2**62, 2**64, 0.5, -0.5, 1e300, np.nan,
+    "", " ", "x", "(", "(a*)*b", "\ud800", "\udcff", "\0", [], [[]], [0], ["x"], ["x", "x"], {}, {"x": 1},
+]  # fmt: skip
+
+
+def damage(data, random):
+    """Our own files and JSON mostly stay well formed, so that the damage gets past their parsers."""
+    if random.random() < 0.75:
+        if data[4:9] == b"\0\0\0\0{":
+            return in_stored_file(data, random)
+        if data.startswith(b"{"):
+            return in_json_text(data, random)
+    for _ in range(random.choice([1, 1, 2, 4])):
+        data = random.choice([in_bytes, in_fields, in_fields, in_lines])(data, random)
+    return data
+
+
+def in_bytes(data, random):
+    start = random.randrange(len(data) + 1)
+    stop = start + random.choice([0, 1, 1, 4, 40, len(data)])
+    middle = random.choice([b"", random.randbytes(1), random.choice(ODD_BYTES), data[start:stop] * 2])
+    return data[:start] + middle + data[stop:]
+
+
+def in_fields(data, random):
+    fields = re.split(rb"([\s,;]+)", data)
+    at = random.randrange(min(len(fields), random.choice([8, len(fields)])))  # headers matter most
+    fields[at] = random.choice(random.choice([ODD_BYTES, ODD_BYTES, fields]))
+    return b"".join(fields)
+
+
+def in_lines(data, random):
+    lines = data.split(b"\n")
+    at, other = random.randrange(len(lines)), random.choice(lines)
+    lines[at : at + random.choice([0, 1, 1, len(lines)])] = random.choice([[], [other], [other * 2], [b""]])
+    return b"\n".join(lines)
+
+
+def in_json_text(data, random):
+    """One JSON value, or one on each line."""
+    parts = data.splitlines() if data.partition(b"\n")[0].endswith(b"}") else [data]
+    at = random.randrange(len(parts))
+    parts[at] = json.dumps(in_json(json.loads(parts[at]), random)).encode()
+    return b"\n".join(parts)
+
+
+def in_json(value, random):
+    if not isinstance(value, dict | list) or not value or random.random() < 0.05:
+        near = [value + 1, value - 1, value * 2] if type(value) is int else []
+        return random.choice(ODD_VALUES + near * 4)
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    (key,) = random.choices(keys, [4 if isinstance(value[key], dict) else 1 for key in keys])
+    if random.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = in_json(value[key], random)
+    return value
+
+
+def in_stored_file(data, random):
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]["nlpcli"]
+    arrays = safetensors.numpy.load(data)
+    if random.random() < 0.5:
+        header = json.dumps(in_json(json.loads(header), random))
+    else:
+        name = random.choice(sorted(arrays))
+        array = arrays.pop(name)
+        if random.random() < 0.95:
+            arrays[name] = np.ascontiguousarray(in_array(np.atleast_1d(array).copy(), random))
+    return safetensors.numpy.save(arrays, {"nlpcli": header})
+
+
+def in_array(array, random):
+    if array.size and random.random() < 0.5:
+        if array.dtype.kind == "f":
+            odd = [np.nan, np.inf, 3e38, -3e38, 0, -1]
+        else:
+            top = 1 if array.dtype == bool else np.iinfo(array.dtype).max
+            odd = [0, 1, top, min(top, int(array.max()) + 1), -1 if array.dtype.kind == "i" else 0]
+        where = random.choice([random.randrange(array.size), 0, -1, slice(None)])
+        array.reshape(-1)[where] = random.choice([*odd, random.choice(array.ravel())])
+        return array
+    retyped = np.ones(array.shape, random.choice(["f2", "f8", "i1", "i8", "u4", "?"]))
+    longer = np.concatenate([array, array])
+    return random.choice(
+        [array[:0], array[:1], array[1:], array[::-1], array.T, array[None], longer, retyped]
+    )
