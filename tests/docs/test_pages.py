@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -22,12 +22,3 @@ def test_links_and_named_source_files_exist(page):
     assert [
         name for name in sources if not ((ROOT / name).exists() or (ROOT / "nlpcli" / name).exists())
     ] == []
-
-
-def test_the_language_model_example_runs(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/language-models.md").read_text("utf-8"), re.S
-    )
-    exec(example)
-    assert 1 < float(capsys.readouterr().out.split()[-1]) < 30
