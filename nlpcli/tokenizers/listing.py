@@ -29,10 +29,10 @@ class Listing:
     is_known: Callable[[str], bool] | None = None  # other tokens become <UNK>
     index: TokenIndex | None = None  # of all the sources, once they have been counted
 
-    def keeping_commonest(self, min_count: int, most: int | None) -> "Listing":
+    def keeping_commonest(self, min_count: int, vocab_size: int | None) -> "Listing":
         held = replace(self, sources=[source.held() for source in self.sources])
         index = held._counted()
-        vocabulary = Vocabulary.from_index(index, min_count, most and most + len(RESERVED))
+        vocabulary = Vocabulary.from_index(index, min_count, vocab_size)
         if vocabulary.size == len(RESERVED) and (counts := replace(held, index=index).counts()):
             notify(f"--min-count {min_count} leaves no token: the highest count is {counts[0][1]:,}")
         return replace(held, is_known=vocabulary.ids.__contains__, index=index)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from nlpcli.files.container import load_stored
 from nlpcli.tokenizers import listing
 from nlpcli.tokenizers.splitting import Splitter
 
@@ -17,7 +18,7 @@ TRAINING = "I like this movie so much.\nI like this movie so much.\n"
         (["--unit", "whitespace"], "so  much.\n", "so much.\n"),
         (["--unit", "char"], "a b\t🇫🇷\n\n", "a ␣ b \\t 🇫🇷\n\n"),
         (["--min-count", 2], TRAINING + "I &*# sooooo much", "I <UNK> <UNK> <UNK> <UNK> much\n"),
-        (["--vocab-size", 2], "c a b a b\n", "<UNK> a b a b\n"),
+        (["--vocab-size", 4], "c a b a b\n", "<UNK> a b a b\n"),
         ([], "", ""),
     ],
 )
@@ -70,3 +71,10 @@ def test_a_long_stream_is_split_as_short_lines_are(nlpcli, monkeypatch):
     assert nlpcli("tokenize", stdin="\n".join(lines)).out == "".join(
         " ".join(Splitter().split(line)) + "\n" for line in lines
     )
+
+
+def test_a_vocabulary_size_means_what_it_does_in_train(nlpcli, tmp_path):
+    text, size = "a b c d a b c a b a\n" * 30, ["--vocab-size", 4]
+    nlpcli("train", "--tokenizer", "word", *size, "--steps", 1, "-o", tmp_path / "m", stdin=text)
+    printed = nlpcli("tokenize", *size, stdin=text).out
+    assert {*printed.split(), "\n"} == set(load_stored(tmp_path / "m").part("tokenizer").strings("tokens"))

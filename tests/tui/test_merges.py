@@ -50,9 +50,21 @@ def test_a_size_is_chosen_and_saved_but_never_over_a_file(open_app, lecture, tmp
 
 def test_piped_text_gives_the_sentences_and_the_curve(open_app, lecture):
     user = open_app(MergesPage(lecture, None, TextFeed([text_source("newest low\n[/]\x1b lowest\n")])))
-    assert "Bytes a token, on the text" in user.sees("newest</w> low</w>")
+    assert "newest</w> low</w>" in user.sees("Bytes a token, on the text")
     user.press("n")
     user.sees("[/]␛ lowest")
+
+
+def test_the_first_sentence_is_one_that_the_tokenizer_can_cut(open_app, lecture):
+    assert "newest</w> low</w>" in open_app(MergesPage(lecture)).sees("After 9 merges")
+    greek = train_tokenizer(text_source("λόγος και λόγος και"), merges=99)
+    assert set(MergesPage(greek).sentence.split()) == {"λόγος", "και"}
+
+
+def test_a_named_table_of_counts_gives_the_lectures_words(open_app, lecture):
+    user = open_app(MergesPage(lecture, None, TextFeed([text_source(LECTURE)])))
+    user.sees("6  newest</w>")
+    assert user.app.page.sentence == "low lower newest widest"
 
 
 def test_a_byte_without_a_token_is_shown_all_the_same(open_app):

@@ -31,7 +31,10 @@ if TYPE_CHECKING:
 @click.option("--lower", is_flag=True, help="Fold to lower case.")
 @click.option("--min-count", type=options.COUNT, metavar="N", help="Rarer tokens become <UNK>.")
 @click.option(
-    "--vocab-size", type=options.COUNT, metavar="N", help="All but the N commonest tokens become <UNK>."
+    "--vocab-size",
+    type=options.Whole(3),
+    metavar="N",
+    help="Keep at most this many tokens, counting <UNK> and the line end, as train does.",
 )
 @click.option(
     "--vocab", type=options.INPUT, metavar="FILE", help="Tokens that start no line of FILE become <UNK>."

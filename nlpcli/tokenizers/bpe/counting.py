@@ -1,8 +1,7 @@
 """The one pass over a corpus that training needs: its distinct words, and how often each occurs."""
 
-import re
-from collections.abc import Generator, Iterable
-from itertools import chain
+from collections.abc import Generator, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from nlpcli.core.events import Event, Progress
 from nlpcli.core.kernels import kernel
 from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.files.sources import Source
-from nlpcli.files.text import read_lines
+from nlpcli.tokenizers.bpe.count_tables import rows_if_table, table_rows
 from nlpcli.tokenizers.bpe.encoder import splitter_for
 from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.model import MergeModel
@@ -23,7 +22,8 @@ from nlpcli.tokenizers.bpe.workers import in_order
 
 MAX_TOTAL = 2**62  # of counts times lengths
 
-_WORD_AND_COUNT = re.compile(r"(.*\S)[ \t]+([0-9]{1,18})\s*")
+_ROWS_AT_ONCE = 1 << 15
+_TABLE_START = 1 << 14  # bytes
 
 
 class WordCounts(NamedTuple):
@@ -62,11 +62,22 @@ class Tally:
 
 
 def count_words(
-    sources: list[Source], model: MergeModel, encoding: str, threads: int
+    sources: list[Source], model: MergeModel, encoding: str, threads: int, refuse_tables: bool
 ) -> Generator[Event, None, WordCounts]:
     total = total_size(sources)
     splitter = splitter_for(model, special=True)
-    stripes = chain.from_iterable(word_stripes(source, splitter, encoding) for source in sources)
+
+    def stripes_of(source: Source) -> Iterator[bytes]:
+        stripes = word_stripes(source, splitter, encoding)
+        first = list(islice(stripes, 1))
+        if first and refuse_tables and rows_if_table(first[0][:_TABLE_START].decode(errors="replace")):
+            raise NlpcliError(
+                f"{source.name}: looks like a table of words and their counts; "
+                "pass --from-counts, or --from-text to learn from it as it stands"
+            )
+        return chain(first, stripes)
+
+    stripes = chain.from_iterable(map(stripes_of, sources))
     arrivals: list[tuple[Tally, range]] = []
     done = 0
     for tally, new_words, length in in_order(lambda: Tally(model), stripes, threads):
@@ -77,28 +88,19 @@ def count_words(
 
 
 def read_counts(sources: Iterable[Source], model: MergeModel, encoding: str) -> WordCounts:
-    """Lines such as `newest 6`. Each stands for that many copies of its text, split as any text is."""
+    """A row such as `newest 6` stands for that many copies of its text, split as any text is."""
     tally, total = Tally(model), 0
     for source in sources:
-        number = 0
-        for lines in read_lines(source, encoding):
+        rows = table_rows(source, encoding)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
             words: list[bytes] = []
             counts: list[int] = []
-            for line in "\r".join(lines).split("\r"):  # old Macs end lines so
-                number += 1
-                if entry := _WORD_AND_COUNT.fullmatch(line):
-                    text, count = entry[1].encode(), int(entry[2])
-                    words += tally.splitter.word_list(text) if count else []
-                    counts += [count] * (len(words) - len(counts))
-                    total += count * (len(text) + 1)
-                elif line.strip():
-                    raise NlpcliError(
-                        f"{source.name}, line {number}: should be a word and then its count, as in: low 5"
-                    )
-                if total > MAX_TOTAL:
-                    raise NlpcliError(
-                        f"{source.name}, line {number}: the counts pass the limit of {MAX_TOTAL:.1e} bytes"
-                    )
+            for word, count in batch:
+                words += tally.splitter.word_list(text := word.encode()) if count else []
+                counts += [count] * (len(words) - len(counts))
+                total += count * (len(text) + 1) if count else 0
+            if total > MAX_TOTAL:
+                raise NlpcliError(f"{source.name}: the counts pass the limit of {MAX_TOTAL:.1e} bytes")
             tally.add(WordCounts(byte_rows(words), np.array(counts, np.int64)))
     return tally.result()
 

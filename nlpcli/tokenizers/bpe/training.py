@@ -37,7 +37,7 @@ class Request:
     scheme: str | None = None  # `bytes`, or that of `init`
     pattern: str | None = None
     special: tuple[str, ...] = ()
-    from_counts: bool = False
+    from_counts: bool | None = None  # None is text too, but refuses what looks like a table of counts
     init: Path | None = None
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
@@ -105,9 +105,8 @@ def _words(request: Request, base: BytePairTokenizer) -> Generator[Event, None, 
     if request.from_counts:
         words, counts = read_counts(request.sources, base, request.encoding)
     else:
-        words, counts = yield from count_words(
-            request.sources, base, request.encoding, thread_count(request.threads)
-        )
+        threads, is_unsaid = thread_count(request.threads), request.from_counts is None
+        words, counts = yield from count_words(request.sources, base, request.encoding, threads, is_unsaid)
     if base.added:
         added = {token.text.encode() for token in base.added}
         suspects = np.flatnonzero(np.isin(words.lengths, [*map(len, added)]))

@@ -14,13 +14,7 @@ from nlpcli.tokenizers.bpe import BytePairTokenizer, save_tokenizer
 from nlpcli.tokenizers.bpe.training import Counted, Request, train
 from nlpcli.tui.dialogs import Question
 from nlpcli.tui.feed import TextFeed
-from nlpcli.tui.screens.merges_state import (
-    ANY_SENTENCE,
-    MergesState,
-    Sample,
-    first_sentence,
-    sentences_of,
-)
+from nlpcli.tui.screens.merges_state import MergesState, Sample, first_sentence, sentence_for
 from nlpcli.tui.screens.merges_view import MergesView
 from nlpcli.tui.text import plain
 
@@ -40,10 +34,12 @@ class MergesPage(MergesView):
         path: Path | None = None,
         feed: TextFeed | None = None,
         *,
-        sentence: str = ANY_SENTENCE,
+        sentence: str | None = None,
         job: Job | None = None,
     ) -> None:
         """With a `job`, which reports as `training.train` does, the tokenizer comes from it."""
+        if sentence is None:
+            sentence = sentence_for(tokenizer) if tokenizer else ""
         super().__init__(tokenizer, sentence)
         self.path, self._feed, self._job_to_run = path, feed, job
         self._training_words: dict[bytes, int] = {}
@@ -91,7 +87,7 @@ class MergesPage(MergesView):
         return {"finish": self.is_busy, "next_line": self._feed is not None}.get(action, True)
 
     def action_next_line(self) -> None:
-        if self.state and (lines := sentences_of(self.state.sample.text)):
+        if self.state and (lines := self.state.sample.sentences):
             self.set_sentence(lines[self._line % len(lines)])
             self._line += 1
 

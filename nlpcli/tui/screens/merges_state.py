@@ -8,12 +8,17 @@ from typing import Self
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
+from nlpcli.tokenizers.base import UNKNOWN
 from nlpcli.tokenizers.bpe import BytePairTokenizer
+from nlpcli.tokenizers.bpe.count_tables import rows_if_table
+from nlpcli.tokenizers.bpe.model import LEFT, RESULT, RIGHT
 from nlpcli.tokenizers.bpe.tracing import Trace, words_of
 from nlpcli.tokenizers.bpe.training import FEW_WORDS, Request
 
 LONGEST_SENTENCE = 500
 ANY_SENTENCE = "Tokenizers break unfamiliar words into familiar pieces."
+
+_WORDS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -23,10 +28,23 @@ class Sample:
     tokenizer: BytePairTokenizer
     words: dict[bytes, int] = field(default_factory=dict)
     text: str = ""
+    table_words: str = ""  # the first few, if the text is a table of counts
 
     @classmethod
     def of_text(cls, tokenizer: BytePairTokenizer, text: str) -> Self:
-        return cls(tokenizer, Counter(words_of(tokenizer, text)), text)
+        """A small table of counts is taken for what it stands for."""
+        table = rows_if_table(text)
+        if len(table) < len(sentences_of(text)) - 1 or not table:
+            return cls(tokenizer, Counter(words_of(tokenizer, text)), text)
+        words: Counter[bytes] = Counter()
+        for row, count in table.items():
+            for word in words_of(tokenizer, row):
+                words[word] += count
+        return cls(tokenizer, words, text, " ".join([*table][:_WORDS_SHOWN]))
+
+    @property
+    def sentences(self) -> list[str]:
+        return sentences_of(self.table_words or self.text)
 
     @property
     def has_few_words(self) -> bool:
@@ -73,10 +91,22 @@ def sentences_of(text: str) -> list[str]:
     return [line.strip()[:LONGEST_SENTENCE] for line in text.split("\n") if line.strip()]
 
 
+def sentence_for(tokenizer: BytePairTokenizer) -> str:
+    """An English sentence if the tokenizer can make something of it, or else words that it has learned."""
+    trace = Trace(tokenizer, words_of(tokenizer, ANY_SENTENCE))
+    tokens = trace.tokens(tokenizer.merge_count)
+    if UNKNOWN not in tokens and len(tokens) < 0.75 * trace.size:
+        return ANY_SENTENCE
+    merges = tokenizer.merges[tokenizer.implied :]
+    finished = merges[~np.isin(merges[:, RESULT], merges[:, [LEFT, RIGHT]]), RESULT]
+    texts = [tokenizer.spelling(each).decode(errors="replace").strip() for each in finished[:1000]]
+    return " ".join([text for text in texts if text.isalnum()][:_WORDS_SHOWN])[:100] or ANY_SENTENCE
+
+
 def first_sentence(request: Request) -> str:
     """Something from the start of the training text to try the merges on."""
     start = next(request.sources[0].blocks(4 * LONGEST_SENTENCE), b"").decode(request.encoding, "ignore")
     lines = sentences_of(start)
-    if request.from_counts:
-        return " ".join(line.rsplit(maxsplit=1)[0] for line in lines[:8])
+    if request.from_counts and (table := rows_if_table("\n".join(lines[:_WORDS_SHOWN]))):
+        return " ".join(table)
     return next((line for line in lines if len(line) > 40), lines[0] if lines else ANY_SENTENCE)[:100]

@@ -25,7 +25,7 @@ from tests.tokenizers.bpe import naive
 
 
 def train(data, **settings):
-    return train_tokenizer(Source("text", data=data), **settings)
+    return train_tokenizer(Source("text", data=data), from_counts=False, **settings)
 
 
 @given(data=naive.any_bytes, shift=st.integers(1, 64))

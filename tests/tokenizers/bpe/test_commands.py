@@ -29,6 +29,28 @@ def test_the_lectures_nine_merges(nlpcli, lecture):
     assert "new + est</w>  newest</w>" in nlpcli("bpe", "show", lecture, terminal=True).out
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        LECTURE,
+        "\ufeffword\tcount\r\n" + LECTURE.replace(" ", "\t").replace("\n", "\r\n"),
+        "Word,Frequency\n" + LECTURE.replace(" ", ","),
+        "      5 low\n      2 lower\n      6 newest\n      3 widest\n      1 \n",
+        "5 low\n2 lower\n\n6 newest\n3 widest",
+    ],
+)
+def test_a_table_of_counts_is_never_taken_for_text_unasked(nlpcli, lecture, table):
+    command = ["bpe", "train", "--scheme", "words", "--merges", 9]
+    assert "pass --from-counts, or --from-text" in nlpcli(*command, stdin=table).error
+    assert nlpcli(*command, "--from-counts", stdin=table).out == nlpcli("bpe", "show", lecture).out
+    assert nlpcli(*command, "--from-text", stdin=table).out.splitlines()[0].endswith(("\t2", "\t3"))
+
+
+@pytest.mark.parametrize("text", ["Chapter 1\n", "Act 1\nAct 2\n", "in room 1\nat gate 2\n", "a 1\nb 2\nc"])
+def test_text_with_numbers_is_no_table(nlpcli, text):
+    assert nlpcli("bpe", "train", "--merges", 1, stdin=text).out.startswith("1\t")
+
+
 def test_the_lectures_new_words(nlpcli, lecture):
     tokens = nlpcli("bpe", "encode", lecture, stdin="lowest  powest\r\n\nlow").out
     assert tokens == "low est</w> <UNK> o w est</w>\n\nlow</w>"
@@ -168,7 +190,7 @@ def test_saved_forms_of_a_text_give_the_same_words(nlpcli):
         ("train --vocab-size 300 --merges 3", "text", "cannot be used together"),
         ("train --merges 99999999", "text", "at most"),
         ("train --from-counts", "low 5\n2 lower\n", "line 2: should be a word and then its count"),
-        ("train --from-counts", f"abcdefgh {10**18 - 1}", "line 1: the counts pass the limit"),
+        ("train --from-counts", f"abcdefgh {10**18 - 1}", "the counts pass the limit"),
         ("train --scheme words --special <s>", "text", "needs the bytes scheme"),
         ("train --special a", "text", "not yet a token"),
         ("train --pattern (", "text", "is not valid"),

@@ -32,7 +32,11 @@ from nlpcli.cli.commands.bpe import shared
     type=click.Choice(["bytes", "words"]),
     help="Start from all 256 bytes, which loses nothing, or from characters and </w>.  [default: bytes]",
 )
-@click.option("--from-counts", is_flag=True, help="Each line is a word and its count.")
+@click.option(
+    "--from-counts/--from-text",
+    default=None,
+    help="Each line is a word and its count; or it is text, even if it looks like such a table.",
+)
 @click.option("--special", multiple=True, metavar="TOKEN", help="Reserve a special token. May be repeated.")
 @click.option(
     "--pattern",
