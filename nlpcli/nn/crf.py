@@ -84,15 +84,12 @@ class CRF(Layer):
             scores[firsts] += np.where(allowed[-1], 0, _FORBIDDEN)
         is_first = np.zeros(len(S), np.uint8)
         is_first[firsts] = 1
-        came_from, y = np.zeros(S.shape, np.int32), np.empty(len(S), np.int64)
-        microseconds, at_once = (
-            len(S) * A.size * _MICROSECONDS_A_COMPARISON,
-            _COMPARISONS_AT_ONCE // A.size + 1,
-        )
-        extend, into = _extend_best_paths.sized(microseconds), np.ascontiguousarray(A.T)
+        y, best = np.empty(len(S), np.int64), np.empty(len(A))
+        microseconds = len(S) * A.size * _MICROSECONDS_A_COMPARISON
+        extend, at_once = _extend_best_paths.sized(microseconds), _COMPARISONS_AT_ONCE // A.size + 1
         for first in range(0, len(S), at_once):
-            extend(scores, into, is_first, came_from, first, min(first + at_once, len(S)))
-        _trace_back.sized(microseconds / len(A))(scores, is_first, came_from, y)
+            extend(scores, A, is_first, best, first, min(first + at_once, len(S)))
+        _trace_back.sized(microseconds / len(A))(scores, A, is_first, y)
         return y
 
     def _with_ends(self, S: Floats, lengths: Ints) -> Floats:
@@ -138,29 +135,29 @@ def _forward_backward(
 
 
 @kernel
-def _extend_best_paths(
-    delta: Floats, into: Floats, is_first: Ints, came_from: Ints, first: int, end: int
-) -> None:
-    """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S. `into` is A transposed."""
+def _extend_best_paths(delta: Floats, A: Floats, is_first: Ints, best: Floats, first: int, end: int) -> None:
+    """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S."""
+    K = len(A)
     for t in range(first, end):
-        for k in range(0 if is_first[t] else len(into)):
-            best, best_score = 0, delta[t - 1, 0] + into[k, 0]
-            for j in range(1, len(into)):
-                score = delta[t - 1, j] + into[k, j]
-                if score > best_score:
-                    best, best_score = j, score
-            came_from[t, k] = best
-            delta[t, k] += best_score
+        if is_first[t]:
+            continue
+        for k in range(K):
+            best[k] = -np.inf
+        for j in range(K):
+            before = delta[t - 1, j]
+            for k in range(K):
+                best[k] = before + A[j, k] if before + A[j, k] > best[k] else best[k]
+        for k in range(K):
+            delta[t, k] += best[k]
 
 
 @kernel
-def _trace_back(delta: Floats, is_first: Ints, came_from: Ints, y: Ints) -> None:
-    """A sentence's last tag is the one with the best δ, and each tag names the one before it."""
+def _trace_back(delta: Floats, A: Floats, is_first: Ints, y: Ints) -> None:
+    """From each sentence's end: y_n = argmax_j δ_n(j), and y_t = argmax_j (δ_t(j) + A[j, y_{t+1}])."""
     for t in range(len(y) - 1, -1, -1):
-        if t + 1 < len(y) and not is_first[t + 1]:
-            y[t] = came_from[t + 1, y[t + 1]]
-            continue
-        y[t] = 0
-        for k in range(delta.shape[1]):
-            if delta[t, k] > delta[t, y[t]]:
-                y[t] = k
+        is_last = t + 1 == len(y) or is_first[t + 1] == 1
+        y[t], best = 0, -np.inf
+        for j in range(len(A)):
+            score = delta[t, j] if is_last else delta[t, j] + A[j, y[t + 1]]
+            if score > best:
+                y[t], best = j, score

@@ -59,9 +59,8 @@ def evaluate(
         report = evaluation.evaluate(model, query.sources, expected, query.encoding, pool)
     scores = report.by_label()
     if query.as_json:
-        output.write_json(
-            [report.summary() | {"labels": {name: each._asdict() for name, each in scores.items()}}]
-        )
+        labels = [{"label": name, **each._asdict()} for name, each in scores.items()]
+        output.write_json([report.summary() | {"labels": labels}])
         return
     output.write_summary(report.summary())
     if output.on_terminal():

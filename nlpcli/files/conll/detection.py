@@ -82,7 +82,7 @@ def find_layout(lines: list[str], expected: Expected, place: str) -> tuple[Layou
 def _shape(rows: list[str], may_lack_tags: bool = False) -> Layout:
     """The layout but for its tag column. The commonest width counts, so that the odd row gets the blame."""
     separator = "\t" if 2 * sum("\t" in row.strip(PADDING) for row in rows) >= len(rows) else " "
-    table = list(map(Layout(separator, 1, False, 0, 1).fields, rows))
+    table = Layout(separator, 1, False, 0, 1).table(rows)
     ((width, _),) = Counter(map(len, table)).most_common(1)
     ids = [fields[0] for fields in table if len(fields) == width and not NOT_A_WORD.fullmatch(fields[0])]
     counts_up = ids == [str(number + 1) for number in range(len(ids))]
@@ -128,7 +128,7 @@ def _tag_column(layout: Layout, titles: list[str], rows: list[str], expected: Ex
     if layout.width - 1 == layout.token:
         return layout.width
     # A last column of something else, such as parts of speech before names are added, has to stay.
-    last = [layout.fields(row)[-1].strip() for row in rows]
+    last = [fields[-1].strip() for fields in layout.table(rows)]
     fitting = sum(field in expected.tags or field in PLACEHOLDERS for field in last)
     return layout.width - 1 if expected.needs_tags or 2 * fitting > len(last) else layout.width
 

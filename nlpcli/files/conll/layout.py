@@ -35,10 +35,15 @@ class Layout:
         is_named = self.is_conllu and self.tag < self.width
         return CONLLU_COLUMNS[self.tag].upper() if is_named else f"column {self.tag + 1}"
 
+    def table(self, lines: list[str]) -> list[list[str]]:
+        """Each line's fields. Outside CoNLL-U, several separators in a row only line the columns up."""
+        table = self._pieces(lines)
+        if self._keeps_empty_fields:
+            return table
+        return [list(filter(None, pieces)) if "" in pieces else pieces for pieces in table]
+
     def fields(self, line: str) -> list[str]:
-        """Outside CoNLL-U, several separators in a row only line the columns up."""
-        pieces = _pieces(line, self.separator)
-        return pieces if "" not in pieces or self._keeps_empty_fields else list(filter(None, pieces))
+        return self.table([line])[0]
 
     def with_tag(self, line: str, tag: str) -> str:
         """The row with this tag in its place, and every other character as it was."""
@@ -48,7 +53,7 @@ class Layout:
             pieces = line.split("\t", self.tag + 1)
             pieces[self.tag] = tag
             return "\t".join(pieces)
-        pieces, at = _pieces(line, self.separator), self.tag
+        (pieces,), at = self._pieces([line]), self.tag
         if len(pieces) != self.width:
             at = [place for place, piece in enumerate(pieces) if piece][self.tag]
         start = sum(map(len, pieces[:at])) + at
@@ -58,7 +63,7 @@ class Layout:
     def _keeps_empty_fields(self) -> bool:
         return self.separator == "\t" and self.is_conllu
 
-
-def _pieces(line: str, separator: str) -> list[str]:
-    body = line.rstrip(PADDING)
-    return (body.replace("\t", " ") if separator == " " else body).split(separator)
+    def _pieces(self, lines: list[str]) -> list[list[str]]:
+        if self.separator == " ":
+            return [line.rstrip(PADDING).replace("\t", " ").split(" ") for line in lines]
+        return [line.rstrip(PADDING).split("\t") for line in lines]

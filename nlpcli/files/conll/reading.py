@@ -1,38 +1,16 @@
-"""Reading a CoNLL file sentence by sentence, keeping its lines so that it can be written back."""
+"""Reading a CoNLL file sentence by sentence, as its lines arrive."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.wording import counted
-from nlpcli.files.conll.detection import DOCUMENT_START, NOT_A_WORD, Expected, find_layout, may_be_comment
-from nlpcli.files.conll.layout import PADDING, UNSPECIFIED, Layout
+from nlpcli.files.conll.detection import DOCUMENT_START, Expected, find_layout, may_be_comment
+from nlpcli.files.conll.layout import PADDING, Layout
+from nlpcli.files.conll.sentence import Sentence, parse_sentence
 from nlpcli.files.sources import Source
-from nlpcli.files.text import DEFAULT_ENCODING, normalized, read_lines
+from nlpcli.files.text import DEFAULT_ENCODING, read_lines
 
 MAX_SENTENCE_TOKENS = 1_000_000
-
-_ALWAYS_SPECIFIED = ("UPOS", "XPOS", "DEPREL")  # in other columns, `_` is a tag like any other
-
-
-@dataclass
-class Sentence:
-    """All the lines up to and including a blank one. They may hold no token."""
-
-    lines: list[str]
-    layout: Layout | None = None
-    rows: list[int] = field(default_factory=list)  # which line each token is on
-    tokens: list[str] = field(default_factory=list)
-    tags: list[str] = field(default_factory=list)  # empty if the file has no column for them
-
-    def filled(self, tags: Sequence[str]) -> str:
-        """The sentence's part of the file, with these tags."""
-        lines = self.lines.copy()
-        if self.layout is not None:
-            for row, tag in zip(self.rows, tags, strict=True):
-                lines[row] = self.layout.with_tag(lines[row], tag)
-        return "\n".join(lines) + "\n"
 
 
 class ConllReader:
@@ -73,32 +51,11 @@ class ConllReader:
             rows = self._settle_layout(lines, rows)
         elif self._may_be_title and rows:
             self._refuse_title([lines[at] for at in rows])
-        sentence = Sentence(lines, layout := self._layout)
-        if layout is None:
-            return sentence
-        lacking = ("", UNSPECIFIED) if layout.tag_title in _ALWAYS_SPECIFIED else ("",)
-        for at in rows:
-            line = lines[at]
-            if line[0] == "#" and self._is_comment(line, layout, sentence):
-                continue
-            fields = layout.fields(line if line.isascii() else normalized(line))
-            if len(fields) != layout.width:
-                raise self._ragged(at, len(fields), layout)
-            if layout.is_numbered and fields[0] != str(len(sentence.rows) + 1):
-                if NOT_A_WORD.fullmatch(fields[0]):
-                    continue
-                raise self._misnumbered(at, fields[0], len(sentence.rows) + 1, layout)
-            if not (token := fields[layout.token]):
-                raise NlpcliError(f"{self._place(at)}: its token is empty; add it, or remove the row")
-            sentence.rows.append(at)
-            sentence.tokens.append(token.strip(" ") or token)
-            if layout.tag < layout.width:
-                sentence.tags.append(tag := fields[layout.tag].strip(" "))
-                if tag in lacking and self._expected.needs_tags:
-                    raise NlpcliError(
-                        f"{self._place(at)}: has no tag in {layout.tag_title}; "
-                        "add it, or choose another column with --label"
-                    )
+        if self._layout is None:
+            return Sentence(lines)
+        sentence = parse_sentence(lines, rows, self._layout, self._place)
+        if self._expected.needs_tags:
+            sentence.require_tags(self._place)
         return sentence
 
     def _settle_layout(self, lines: list[str], rows: list[int]) -> list[int]:
@@ -122,31 +79,6 @@ class ConllReader:
             raise NlpcliError(
                 f"{place}: has no tab, unlike the next sentence; if it is a title, put # before it"
             )
-
-    @staticmethod
-    def _is_comment(line: str, layout: Layout, sentence: Sentence) -> bool:
-        if layout.is_numbered:
-            return True
-        fields = layout.fields(line)
-        is_row = len(fields) == layout.width and fields[2:3] != ["="]  # unlike `# text = Hello`
-        return may_be_comment(line) and not is_row and not sentence.rows
-
-    def _ragged(self, at: int, found: int, layout: Layout) -> NlpcliError:
-        between = "tabs" if layout.separator == "\t" else "spaces"
-        others = "CoNLL-U has" if layout.is_conllu else "other rows have"
-        remedy = "a token or tag is missing" if found < layout.width else "look for a stray separator"
-        if layout.is_conllu:
-            remedy = "mend the row, or pass --format conll for other columns"
-        return NlpcliError(
-            f"{self._place(at)}: has {counted(found, 'field')}, "
-            f"and {others} {layout.width} with {between} between them; {remedy}"
-        )
-
-    def _misnumbered(self, at: int, found: str, due: int, layout: Layout) -> NlpcliError:
-        remedy = "mend it" if layout.is_conllu else "if the first column holds the tokens, pass --text 1"
-        if found == "1":
-            remedy = "put a blank line before each new sentence"
-        return NlpcliError(f"{self._place(at)}: its ID is {found[:20]}, where {due} is due; {remedy}")
 
     def _check_length(self) -> None:
         if len(self._lines) > MAX_SENTENCE_TOKENS + 1:

@@ -60,10 +60,10 @@ class Translator(Layer):
         return {
             **dataclasses.asdict(self.architecture),
             "parameters": self.parameter_count(),
-            "source_unit": self.source.unit,
-            "source_vocabulary": self.source.size,
+            "unit": self.source.unit,
+            "vocab_size": self.source.size,
             "target_unit": self.target.unit,
-            "target_vocabulary": self.target.size,
+            "target_vocab_size": self.target.size,
             "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
             "validation_loss": min((loss for _, loss in self.history.validation), default=None),
         }

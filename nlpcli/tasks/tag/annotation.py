@@ -1,8 +1,8 @@
 """Tagging what users have: lines of running text, or the sentences of a CoNLL file, as they arrive."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from nlpcli.core.errors import NlpcliError
@@ -10,7 +10,8 @@ from nlpcli.core.threads import Pool
 from nlpcli.files.conll import SUFFIXES
 from nlpcli.files.conll.detection import Expected, opens_conll
 from nlpcli.files.conll.layout import PLACEHOLDERS
-from nlpcli.files.conll.reading import ConllReader, Sentence
+from nlpcli.files.conll.reading import ConllReader
+from nlpcli.files.conll.sentence import Sentence, in_nfc
 from nlpcli.files.sources import Source, text_source
 from nlpcli.tasks.tag.model import Tagger
 from nlpcli.tasks.tag.raw_text import TokenFinder
@@ -19,8 +20,6 @@ from nlpcli.tasks.tag.tagging import tag
 
 LINES = "lines"  # the format of running text
 LONGEST_LINE = 4_000_000  # characters
-
-_FOR_EACH_TOKEN = ("tokens", "tags", "probabilities", "offsets")
 
 
 class Entity(NamedTuple):
@@ -35,12 +34,21 @@ class Annotated:
     """A line with its tags, or a `sentence` of a CoNLL file, whose text is its tokens with spaces between."""
 
     text: str
-    tokens: list[str]
-    offsets: Sequence[tuple[int, int]]  # each token is `text[start:end]`
+    written: list[str]  # the tokens as the text has them
+    tokens: list[str]  # in NFC, as the model reads them
     tags: list[str]
     probabilities: list[float]
     has_spans: bool
     sentence: Sentence | None = None
+
+    @cached_property
+    def offsets(self) -> list[tuple[int, int]]:
+        """Each token is `text[start:end]`."""
+        offsets, end = [], 0
+        for token in self.written:
+            start = self.text.index(token, end)
+            offsets.append((start, end := start + len(token)))
+        return offsets
 
     @property
     def truth(self) -> list[str]:
@@ -57,11 +65,15 @@ class Annotated:
     def part(self, tokens: slice) -> "Annotated":
         """Some of the tokens, for a viewer."""
         sentence = self.sentence and replace(self.sentence, tags=self.sentence.tags[tokens])
-        fields = {name: getattr(self, name)[tokens] for name in _FOR_EACH_TOKEN}
-        return replace(self, sentence=sentence, **fields)
+        fields = {
+            name: getattr(self, name)[tokens] for name in ("written", "tokens", "tags", "probabilities")
+        }
+        return replace(self, text=" ".join(fields["written"]), sentence=sentence, **fields)
 
     def as_record(self) -> dict[str, Any]:
-        fields = {name: getattr(self, name) for name in ("text", *_FOR_EACH_TOKEN)}
+        fields = {
+            name: getattr(self, name) for name in ("text", "tokens", "tags", "probabilities", "offsets")
+        }
         return fields | {"spans": [entity._asdict() for entity in self.entities]}
 
 
@@ -115,27 +127,26 @@ class Annotator:
                     f"{self._name}, line {number}: longer than the limit of {LONGEST_LINE:,} characters; "
                     "put each sentence on a line of its own"
                 )
-        found = list(map(self._finder.find, texts))
         self._lines_read += len(lines)
-        tagged = tag(self._model, [tokens.words for tokens in found], self._pool, self._with_probabilities)
-        results = zip(texts, found, tagged, strict=True)
-        return [Annotated(text, *tokens, *each, self._model.has_spans) for text, tokens, each in results]
+        return self._tagged(texts, list(map(self._finder.find, texts)), [None] * len(texts))
 
     def _sentences(self, sentences: list[Sentence]) -> list[Annotated]:
-        tagged = tag(self._model, [each.tokens for each in sentences], self._pool, self._with_probabilities)
+        written = [sentence.tokens for sentence in sentences]
+        return self._tagged(list(map(" ".join, written)), written, sentences)
+
+    def _tagged(
+        self, texts: list[str], written: list[list[str]], sentences: Sequence[Sentence | None]
+    ) -> list[Annotated]:
+        tokens = list(map(in_nfc, written))
+        tagged = tag(self._model, tokens, self._pool, self._with_probabilities)
         return [
-            Annotated(
-                " ".join(each.tokens), each.tokens, _spaced(each.tokens), *tags, self._model.has_spans, each
+            Annotated(text, as_written, as_read, *tags, self._model.has_spans, sentence)
+            for text, as_written, as_read, tags, sentence in zip(
+                texts, written, tokens, tagged, sentences, strict=True
             )
-            for each, tags in zip(sentences, tagged, strict=True)
         ]
 
 
 def annotate(model: Tagger, lines: Iterable[str]) -> list[Annotated]:
     """Tag lines of running text: `annotate(model, ["Ada lives in Oslo."])[0].entities`."""
     return Annotator(model, text_source(""), Expected(LINES)).take(list(lines))
-
-
-def _spaced(tokens: list[str]) -> list[tuple[int, int]]:
-    starts = itertools.accumulate([len(token) + 1 for token in tokens], initial=0)
-    return [(start, following - 1) for start, following in itertools.pairwise(starts)]

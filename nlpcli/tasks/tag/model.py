@@ -109,7 +109,7 @@ class Tagger(Layer):
             del settings["heads"], settings["context"]
         return settings | {
             "parameters": self.parameter_count(),
-            "features": len(self.features),
+            "vocab_size": len(self.features),
             "pretrained_words": len(self.vectors),
             "column": self.tagset.layout.tag_title,
             "tags": self.tags,

@@ -8,12 +8,10 @@ import functools
 import math
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from nlpcli.files.text import normalized
 from nlpcli.tokenizers.splitting import Splitter
 
-_CHUNK = re.compile(r"\S+")
 _CLOSING = r""".,;:!?'"’”)\]}>"""
 _ADDRESS = re.compile(  # of a page or a mailbox; a user's name; a hashtag
     rf"(?:https?://|www\.)\S*[^\s{_CLOSING}]|[\w.+-]{{1,64}}@[\w-]+(?:\.[\w-]+)+|(?<!\w)[@#][^\W\d]\w*"
@@ -24,11 +22,6 @@ _LONGEST_WORD = 40  # characters
 _CHUNKS_REMEMBERED = 1 << 16
 
 
-class Tokens(NamedTuple):
-    words: list[str]  # in NFC, as the model reads them
-    offsets: list[tuple[int, int]]  # where each starts and ends in the line as it was given
-
-
 class TokenFinder:
     """With the unit `whitespace`, the text is taken to be cut already."""
 
@@ -37,27 +30,26 @@ class TokenFinder:
         self._is_cut_already = unit == "whitespace"
         self._remembered = functools.lru_cache(_CHUNKS_REMEMBERED)(self._cut)
 
-    def find(self, line: str) -> Tokens:
-        tokens = Tokens([], [])
-        for match in _CHUNK.finditer(line):
-            chunk, start = match[0], match.start()
-            for word, length in (self._remembered if len(chunk) <= _LONGEST_WORD else self._cut)(chunk):
-                tokens.words.append(word)
-                tokens.offsets.append((start, start := start + length))
+    def find(self, line: str) -> list[str]:
+        """The tokens as the line has them. Together they are all of it but the white space."""
+        chunks = line.split()
+        if self._is_cut_already:
+            return chunks
+        tokens = []
+        for chunk in chunks:
+            if chunk.isascii() and chunk.isalnum():  # the common case, only for speed
+                tokens.append(chunk)
+            else:
+                tokens += (self._remembered if len(chunk) <= _LONGEST_WORD else self._cut)(chunk)
         return tokens
 
-    def _cut(self, chunk: str) -> list[tuple[str, int]]:
-        """The tokens in a stretch without spaces, each with its length there."""
-        is_whole = self._is_cut_already or (chunk.isascii() and chunk.isalnum())
-        return [(normalized(piece), len(piece)) for piece in ([chunk] if is_whole else self._pieces(chunk))]
-
-    def _pieces(self, chunk: str) -> Iterator[str]:
-        start = 0
+    def _cut(self, chunk: str) -> list[str]:
+        """The tokens in a stretch without spaces."""
+        tokens, start = [], 0
         for address in _ADDRESS.finditer(chunk):
-            yield from self._words(chunk[start : address.start()])
-            yield address[0]
+            tokens += [*self._words(chunk[start : address.start()]), address[0]]
             start = address.end()
-        yield from self._words(chunk[start:])
+        return [*tokens, *self._words(chunk[start:])]
 
     def _words(self, text: str) -> Iterator[str]:
         """Words and marks, put together again wherever that makes a known word: `e-mail`, `:)`, `東京`."""

@@ -1,7 +1,9 @@
 """Character-level features, by which a tagger can place a word that it has never seen."""
 
+import functools
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Self
@@ -14,7 +16,7 @@ from nlpcli.files.container import Stored, pack_strings
 # A feature is its kind's letter and then its value. The letter alone stands for any unknown value.
 KINDS = "wSabc1234"
 
-_LONGEST_RUN = 2
+_LONG_RUN = re.compile(r"(.)(?=\1\1)", re.DOTALL)  # all of a run but its last two
 
 
 def features_of(word: str) -> tuple[str, ...]:
@@ -37,15 +39,15 @@ def describe_feature(name: str) -> str:
 def shape_of(word: str) -> str:
     """Capitals become X, other letters x and digits d, and runs are cut short: `Covid-19` is `Xxx-dd`."""
     if word.isalpha() and word.islower():  # the common case, only for speed
-        return "x" * min(len(word), _LONGEST_RUN)
-    runs = itertools.groupby(map(_class_of, word))
-    return "".join([sign * len(list(itertools.islice(run, _LONGEST_RUN))) for sign, run in runs])
+        return "xx"[: len(word)]
+    return _LONG_RUN.sub("", "".join(map(_class_of, word)))
 
 
 def _folded(word: str) -> str:
     return word.lower().replace("’", "'")
 
 
+@functools.cache
 def _class_of(character: str) -> str:
     if character.isalpha():
         return "X" if character.isupper() else "x"
@@ -63,12 +65,13 @@ class Features:
 
     @classmethod
     def of_words(cls, counts: Mapping[str, int], min_count: int = 1, most: int | None = None) -> Self:
-        """The commonest features of these words."""
+        """The commonest features of these words, in a table of `most` rows at most."""
         totals: Counter[str] = Counter()
         for word, count in counts.items():
             for name in features_of(word):
                 totals[name] += count
-        return cls(name for name, total in totals.most_common(most) if total >= min_count)
+        room = most and max(most - len(KINDS), 0)
+        return cls(name for name, total in totals.most_common(room) if total >= min_count)
 
     def encode(self, words: Sequence[str]) -> Ints:
         """(len(words), len(KINDS)): each word's rows."""

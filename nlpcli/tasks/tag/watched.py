@@ -29,7 +29,7 @@ class _TokensAsRead(Tokenizer):
         self.embedding = Embedding(self.size, width, lambda shape, _: np.zeros(shape, np.float32))
 
     def pieces(self, text: str) -> list[str]:
-        return self._finder.find(text).words + [LINE_END] * text.endswith(LINE_END)
+        return self._finder.find(text) + [LINE_END] * text.endswith(LINE_END)
 
     def encode(self, text: str) -> Ints:
         tokens = self.pieces(text)

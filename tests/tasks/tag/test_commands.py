@@ -28,7 +28,7 @@ def few(nlpcli, folder):
 def test_it_finds_names_that_it_has_not_seen(nlpcli, names):
     (report,) = nlpcli("eval", names, "corpus:entities-test", "--json").records
     assert report["span_f1"] > 0.9 and report["unknown_accuracy"] > 0.85 and report["unknown"] > 300
-    assert set(report["labels"]) == {"PER", "LOC", "ORG", "DATE"}
+    assert {each["label"] for each in report["labels"]} == {"PER", "LOC", "ORG", "DATE"}
 
 
 @pytest.mark.parametrize("kind", ["rnn", "gru", "cnn", "transformer"])

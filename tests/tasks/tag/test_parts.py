@@ -1,10 +1,10 @@
 import math
-import unicodedata
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nlpcli.tasks.tag.annotation import Annotated
 from nlpcli.tasks.tag.metrics import Tally
 from nlpcli.tasks.tag.raw_text import TokenFinder
 from nlpcli.tasks.tag.spans import marks_spans, opens_spans_with_b, spans_of
@@ -69,12 +69,13 @@ def finder(known):
     ],
 )
 def test_lines_are_cut_as_the_training_text_was(known, line, tokens):
-    assert finder(known).find(line).words == tokens.split()
+    assert finder(known).find(line) == tokens.split()
 
 
 @given(st.text() | st.text("ab'’.@#: \u0301\x1c\u200d"))
 def test_offsets_cover_all_but_the_white_space(line):
-    words, offsets = finder("'a a' a.b :@").find(line)
-    pieces = [line[start:end] for start, end in offsets]
-    assert "".join(pieces) == "".join(line.split()) and all(pieces)
-    assert words == [unicodedata.normalize("NFC", piece) for piece in pieces]
+    written = finder("'a a' a.b :@").find(line)
+    offsets = Annotated(line, written, written, [], [], False).offsets
+    assert [line[start:end] for start, end in offsets] == written and all(written)
+    covered = [at for start, end in offsets for at in range(start, end)]
+    assert covered == [at for at, character in enumerate(line) if not character.isspace()]
