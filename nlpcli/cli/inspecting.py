@@ -1,22 +1,28 @@
-"""What `nlpcli inspect` prints: states as pictures, JSON or arrays, and units ranked."""
+"""What `nlpcli inspect` prints: states as pictures, JSON or arrays."""
 
+import functools
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
 from nlpcli.cli import output
-from nlpcli.core.arrays import Array, Floats
-from nlpcli.core.wording import counted
-from nlpcli.tasks.insight.export import save_arrays
-from nlpcli.tasks.tracing import Trace, Traceable
-
-Traces: TypeAlias = Iterable[tuple[int, Trace]]
+from nlpcli.cli.progress import follow
+from nlpcli.core.arrays import Floats
+from nlpcli.core.threads import Pool, even_slices
+from nlpcli.files.sources import Source
+from nlpcli.render.visible import visible_lines
+from nlpcli.tasks.insight.decimals import PLACES, decimal_rows
+from nlpcli.tasks.insight.export import Rows, save_states
+from nlpcli.tasks.insight.reading import read_pieces
+from nlpcli.tasks.insight.windows import count_tokens, trace_text
+from nlpcli.tasks.tracing import Traceable
 
 _MOST_LINES = 20  # of a band of the heatmap, unless units are named
-_RECORDS_AT_ONCE = 256
+_NUMBERS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -28,40 +34,57 @@ class Selection:
     signal: str
     units: Sequence[int] = ()
 
-    def values(self, trace: Trace) -> Floats:
-        values = trace.signals[self.layer][self.signal]
-        return values[:, self.units] if self.units else values
-
-    def windows(self, traces: Traces) -> Iterator[tuple[list[str], dict[str, Array]]]:
-        """Each trace's tokens, and the arrays that have a row for each."""
-        for line, trace in traces:
-            if trace.surprisal is None:
-                arrays = {"line": np.full(len(trace.ids), line)}
-            else:
-                arrays = {"id": trace.ids.astype(np.int64), "surprisal": trace.surprisal}
-            yield trace.tokens, arrays | {"values": self.values(trace)}
+    def read(
+        self, sources: Sequence[Source], encoding: str, pool: Pool, surprisal: bool = True
+    ) -> Iterator[Rows]:
+        """Each file from a fresh state, as its text arrives."""
+        model, place = self.model, (self.layer, self.signal)
+        for source in sources:
+            for window in trace_text(model, read_pieces(model, source, encoding), [place], pool, surprisal):
+                values = window.signals[place]
+                yield window.tokens, window.columns, values[:, self.units] if self.units else values
 
 
-def save_states(selection: Selection, traces: Traces, path: Path) -> None:
-    count = save_arrays(path, selection.windows(traces))
-    output.say(f"saved {path}: {counted(count, 'token')}")
+def save_arrays(
+    selection: Selection, sources: Sequence[Source], encoding: str, pool: Pool, path: Path
+) -> None:
+    """An array's length comes first in its file, so the text is read twice."""
+    model, sources = selection.model, [source.held() for source in sources]
+    tokens = sum(count_tokens(model, read_pieces(model, source, encoding)) for source in sources)
+    shape = tokens, len(selection.units) or model.encoder.layers[selection.layer].hidden
+    follow(save_states(path, shape, selection.read(sources, encoding, pool)))
 
 
-def print_states(selection: Selection, traces: Traces) -> None:
-    for tokens, arrays in selection.windows(traces):
-        for start in range(0, len(tokens), _RECORDS_AT_ONCE):
-            part = slice(start, start + _RECORDS_AT_ONCE)
-            columns = [tokens[part], *(_for_json(array[part]) for array in arrays.values())]
-            keys = ["token", *arrays]
-            output.write_json(dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True))
+def print_json(windows: Iterable[Rows], pool: Pool) -> None:
+    for window in windows:
+        tokens, _, values = window
+        parts = even_slices(len(tokens), values.size // _NUMBERS_AT_ONCE)
+        for first in range(0, len(parts), pool.size):
+            for lines in pool.map(functools.partial(_json_lines, window), parts[first : first + pool.size]):
+                output.write_bytes(lines)
 
 
-def _for_json(array: Array) -> list[object]:
-    """Five decimal places: a float32 written in full takes seventeen digits, most of them noise."""
-    return list((array.astype(float).round(5) if array.dtype.kind == "f" else array).tolist())
+def _json_lines(window: Rows, part: slice) -> bytes:
+    """What `output.write_json` would print, many times faster."""
+    tokens, columns, values = window
+    fields = [
+        f', "{name}": %{f".{PLACES}f" if each.dtype.kind == "f" else "d"}' for name, each in columns.items()
+    ]
+    opening = ('{"token": %b' + "".join(fields) + ', "values": [').encode()
+    facts = zip(
+        map(_json_string, tokens[part]), *(each[part].tolist() for each in columns.values()), strict=True
+    )
+    rows = zip(facts, decimal_rows(values[part]), strict=True)
+    return b"".join([piece for fact, row in rows for piece in (opening % fact, row, b"]}\n")])
 
 
-def draw_states(selection: Selection, traces: Traces) -> None:
+@functools.lru_cache(1 << 16)
+def _json_string(token: str) -> bytes:
+    """JSON escapes only the controls below U+0020; `visible_lines` writes the others in the same way."""
+    return visible_lines(json.dumps(token, ensure_ascii=False).replace("\x7f", "\\u007f")).encode()
+
+
+def draw_states(selection: Selection, windows: Iterable[Rows]) -> None:
     from nlpcli.render.heatmap import heatmap_legend, rows_per_line
     from nlpcli.render.lines import printable
     from nlpcli.render.palette import Palette
@@ -69,22 +92,32 @@ def draw_states(selection: Selection, traces: Traces) -> None:
     from nlpcli.render.states import bands
 
     if len(selection.units) == 1:
-        draw_text(selection, ((trace.tokens, selection.values(trace)[:, 0]) for _, trace in traces))
+        draw_text(selection, ((tokens, values[:, 0]) for tokens, _, values in _by_line(windows)))
         return
     console = output.console()
     palette, scale = Palette.of(console), scale_of(selection.model.encoder.cell, selection.signal)
     console.print(printable([heatmap_legend(palette, scale.low, scale.high, scale.signed)]))
     units = list(selection.units)
-    for _, trace in traces:
-        shades = scale.shades(trace.signals[selection.layer][selection.signal])
+    for tokens, _, values in _by_line(windows):
+        shades = scale.shades(values)
         if not units:
             room = rows_per_line(palette) * min(max(console.height - 6, 4), _MOST_LINES)
             units = sorted(np.argsort(-shades.var(axis=0), kind="stable")[:room].tolist())
             if len(units) < shades.shape[1]:
                 output.say(f"the {len(units)} units that vary most at the start; choose others with --units")
         gap = "" if selection.model.tokenizer.unit == "character" else " "
-        for band in bands(trace.tokens, shades[:, units], units, gap, console.width, palette):
+        for band in bands(
+            tokens, shades if selection.units else shades[:, units], units, gap, console.width, palette
+        ):
             console.print(printable(band))
+
+
+def _by_line(windows: Iterable[Rows]) -> Iterator[Rows]:
+    """What a model read afresh is drawn apart."""
+    for tokens, columns, values in windows:
+        starts = np.flatnonzero(np.diff(columns.get("line", [0]))) + 1
+        for start, end in pairwise([0, *starts.tolist(), len(tokens)]):
+            yield tokens[start:end], {}, values[start:end]
 
 
 def draw_text(selection: Selection, pieces: Iterable[tuple[list[str], Floats]]) -> None:

@@ -24,14 +24,15 @@ class Ranking:
     signal: str | None
     top: int
     as_json: bool
+    threads: int | None
 
     def by_memory(self) -> None:
         output.say(f"units by how many tokens they remember, on {counted(len(self.text), 'character')}")
-        self._print(measure_memory(self.model, self.text, self._signals), "memory")
+        self._print(measure_memory(self.model, self.text, self._signals, self.threads), "memory")
 
     def by_target(self, target: Target, model_path: Path) -> None:
         output.say(f"units by how they follow {target.about}, on {counted(len(self.text), 'character')}")
-        finding = find_units(self.model, self.text, target, self._signals)
+        finding = find_units(self.model, self.text, target, self._signals, self.threads)
         best = self._print(finding.scores, "correlation")
         if self.as_json or not output.on_terminal():
             return

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
+from nlpcli.nn.embedding import Embedding
 from nlpcli.nn.layer import Pass, Probe
 from nlpcli.nn.losses import cross_entropy
 from nlpcli.nn.recurrent import RecurrentStack
@@ -16,6 +17,7 @@ class Traceable(Protocol):
     """A model whose states can be watched."""
 
     tokenizer: Tokenizer
+    embedding: Embedding
     encoder: RecurrentStack
     # A language model does, and carries its state on. Any other reads each line whole, from a fresh state.
     predicts_tokens: bool
@@ -38,14 +40,8 @@ class Trace:
 class Tracer:
     """Feeds a model piece after piece of a text. Memory follows the piece's length, so keep pieces short."""
 
-    def __init__(
-        self, model: Traceable, clamps: dict[tuple[int, int], float] | None = None, compiled: bool = False
-    ) -> None:
-        self.model, self.clamps, self.compiled = model, clamps or {}, compiled
-        self.reset()
-
-    def reset(self) -> None:
-        """Go back to the state in which a model starts a text."""
+    def __init__(self, model: Traceable, clamps: dict[tuple[int, int], float] | None = None) -> None:
+        self.model, self.clamps = model, clamps or {}
         self.state: Floats | None = None
         self.next_logits: Floats | None = None
         if self.model.predicts_tokens:
@@ -58,7 +54,7 @@ class Tracer:
 
     def read_ids(self, ids: Ints, tokens: list[str] | None = None) -> Trace:
         probe = Probe(self.clamps)
-        logits, state = self.model.read(ids[:, None], Pass(compiled=self.compiled, probe=probe), self.state)
+        logits, state = self.model.read(ids[:, None], Pass(probe=probe), self.state)
         surprisal = None
         if logits is not None:
             logits = logits[:, 0]

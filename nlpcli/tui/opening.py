@@ -75,12 +75,13 @@ def _model(opening: Opening) -> Iterator[Page]:
 def _insides(model: Any, path: Path, feed: TextFeed | None) -> Iterator[Page]:
     """What any network can have: its recurrent states or its attention, and the course of its training."""
     from nlpcli.tasks.insight.attention import attention_shape
+    from nlpcli.tasks.insight.reading import is_recurrent
     from nlpcli.tui.screens.attention import AttentionPage
-    from nlpcli.tui.screens.states.page import StatesPage, is_watchable
+    from nlpcli.tui.screens.states.page import StatesPage
     from nlpcli.tui.screens.training.page import TrainingPage
     from nlpcli.tui.screens.training.record import RunRecord
 
-    if is_watchable(model):
+    if is_recurrent(model):
         yield StatesPage(model, str(path), feed)
     elif attention_shape(model):
         yield AttentionPage(model, path, feed)

@@ -51,6 +51,7 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
 @click.option("--top", type=options.COUNT, metavar="K", help="How many to list.  [default: 10]")
 @click.option("--limit", type=options.COUNT, metavar="N", help="Characters to rank on.  [default: 50000]")
 @options.tui
+@options.threads
 @options.encoding
 @options.as_json
 @options.quiet
@@ -68,6 +69,7 @@ def command(
     top: int | None,
     limit: int | None,
     tui: bool,
+    threads: int | None,
     encoding: str,
     as_json: bool,
 ) -> None:
@@ -86,6 +88,7 @@ def command(
     from nlpcli.cli import inspecting
     from nlpcli.cli.inspecting_attention import AttentionView, shows_attention
     from nlpcli.core.errors import NlpcliError
+    from nlpcli.core.threads import Pool
     from nlpcli.files.atomic import check_output, is_device
     from nlpcli.files.sources import find_sources, names_of
     from nlpcli.tasks.insight import reading
@@ -128,7 +131,7 @@ def command(
 
         target = PROBES[probe] if probe else None if find is None else matching(find)
         text = reading.read_opening(sources, limit or _CHARACTERS_RANKED_ON, encoding)
-        ranking = Ranking(model, text, layer, signal, top or 10, as_json)
+        ranking = Ranking(model, text, layer, signal, top or 10, as_json, threads)
         if target:
             ranking.by_target(target, model_path)
         else:
@@ -138,13 +141,13 @@ def command(
         f"{model_path} reads {names_of(sources)}: {selection.signal} of layer {selection.layer}, "
         f"{model.encoder.layers[selection.layer].hidden} units"
     )
-    traces = reading.trace_sources(model, sources, encoding)
-    if output_path is not None:
-        inspecting.save_states(selection, traces, output_path)
-    elif as_json or not output.on_terminal():
-        inspecting.print_states(selection, traces)
-    else:
-        inspecting.draw_states(selection, traces)
+    with Pool(threads) as pool:
+        if output_path is not None:
+            inspecting.save_arrays(selection, sources, encoding, pool, output_path)
+        elif as_json or not output.on_terminal():
+            inspecting.print_json(selection.read(sources, encoding, pool), pool)
+        else:
+            inspecting.draw_states(selection, selection.read(sources, encoding, pool, surprisal=False))
 
 
 def _load(path: Path) -> Any:

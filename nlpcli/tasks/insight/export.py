@@ -1,53 +1,61 @@
 """Saving a model's states as an .npz file, however long the text."""
 
-import json
+import math
 import shutil
-import tempfile
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
-from nlpcli.core.arrays import Array
+from nlpcli.core.arrays import Array, Floats
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.events import Events, Finished, Progress
+from nlpcli.core.wording import byte_size, counted
 from nlpcli.files.atomic import is_device, replacing
 
 LONGEST_TOKEN = 64  # characters; numpy gives every string in an array the room of the longest
 
+Rows: TypeAlias = tuple[list[str], dict[str, Array], Floats]  # tokens, a few numbers for each, and the values
 
-def save_arrays(path: Path, windows: Iterable[tuple[list[str], dict[str, Array]]]) -> int:
-    """Write each window's tokens and arrays end to end, and give the number of tokens.
 
-    An array's length comes first in the file but is known last, so the rows wait on disk.
+def save_states(path: Path, shape: tuple[int, int], windows: Iterable[Rows]) -> Events:
+    """A job that writes the windows end to end. The values, of this `shape`, go straight to the file.
+
+    An archive takes one array at a time, so the small ones wait on disk.
     """
-    folder = None if is_device(path) else path.resolve().parent
-    with replacing(path) as file, ExitStack() as stack:
-        waiting_tokens = stack.enter_context(tempfile.TemporaryFile("w+", dir=folder))
-        waiting: dict[str, tuple[IO[bytes], Array]] = {}
-        count, longest = 0, 1
-        for tokens, arrays in windows:
-            count, longest = count + len(tokens), max(longest, *map(len, tokens))
-            print(json.dumps(tokens), file=waiting_tokens)
-            for name, array in arrays.items():
-                if name not in waiting:
-                    waiting[name] = stack.enter_context(tempfile.TemporaryFile(dir=folder)), array
-                waiting[name][0].write(array.tobytes())
-        if not count:
-            raise NlpcliError("the input holds no text for the model to read")
-
-        with zipfile.ZipFile(file, "w") as archive:
-            for name, (rows, first) in waiting.items():
-                with _array_in(archive, name, first.dtype, (count, *first.shape[1:])) as member:
-                    rows.seek(0)
-                    shutil.copyfileobj(rows, member, 1 << 20)
-            strings = np.dtype(f"U{min(longest, LONGEST_TOKEN)}")
-            with _array_in(archive, "tokens", strings, (count,)) as member:
-                waiting_tokens.seek(0)
-                member.writelines(np.array(json.loads(line), strings).tobytes() for line in waiting_tokens)
-    return count
+    folder, (count, _) = None if is_device(path) else path.resolve().parent, shape
+    if not count:
+        raise NlpcliError("the input holds no text for the model to read")
+    if folder and (size := 4 * math.prod(shape)) > (free := shutil.disk_usage(folder).free):
+        raise NlpcliError(
+            f"{path}: would take {byte_size(size)}, and its disk has {byte_size(free)} free; "
+            "choose fewer --units, or give less text"
+        )
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive, ExitStack() as stack:
+        waiting: dict[str, IO[bytes]] = defaultdict(lambda: stack.enter_context(TemporaryFile(dir=folder)))
+        kinds: dict[str, np.dtype[Any]] = {}
+        done = batches = 0
+        with _array_in(archive, "values", np.dtype(np.float32), shape) as member:
+            for tokens, columns, values in windows:
+                member.write(np.ascontiguousarray(values).data)
+                strings = np.array(tokens, f"U{min(max(1, *map(len, tokens)), LONGEST_TOKEN)}")
+                for name, column in (columns | {"tokens": strings}).items():
+                    np.save(waiting[name], column)
+                    kinds[name] = np.promote_types(kinds.get(name, column.dtype), column.dtype)
+                done, batches = done + len(tokens), batches + 1
+                yield Progress("reading", done, count, "tokens")
+        if done != count:
+            raise NlpcliError("the text changed while it was being read; save the states of a copy")
+        for name, parts in waiting.items():
+            parts.seek(0)
+            with _array_in(archive, name, kinds[name], (count,)) as member:
+                member.writelines(np.load(parts).astype(kinds[name]).tobytes() for _ in range(batches))
+    yield Finished(f"saved {path}: {counted(count, 'token')}")
 
 
 @contextmanager

@@ -1,23 +1,22 @@
-"""Tracing a text of any length, a window at a time."""
+"""What a model must be, and what text it must get, for its states to be shown."""
 
 from collections.abc import Iterable, Iterator
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.limits import require_memory
 from nlpcli.core.wording import counted
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING, read_lines, read_text
 from nlpcli.nn.recurrent import RecurrentStack
 from nlpcli.tasks.catalogue import TASKS
-from nlpcli.tasks.language.losses import WORTH_COMPILING
-from nlpcli.tasks.tracing import Trace, Traceable, Tracer
+from nlpcli.tasks.tracing import Traceable
 
-_LONGEST_WINDOW = 2048  # tokens
-_NUMBERS_AT_ONCE = 1 << 22
+
+def is_recurrent(model: object) -> bool:
+    return isinstance(getattr(model, "encoder", None), RecurrentStack) and hasattr(model, "read")
 
 
 def require_recurrent(model: object, name: str) -> None:
-    if not (isinstance(getattr(model, "encoder", None), RecurrentStack) and hasattr(model, "read")):
+    if not is_recurrent(model):
         raise NlpcliError(
             f"{name}: has no recurrent states; this needs a model like --model lstm, gru or rnn"
         )
@@ -54,37 +53,11 @@ def check_place(
             )
 
 
-def trace_sources(
-    model: Traceable, sources: Iterable[Source], encoding: str = DEFAULT_ENCODING
-) -> Iterator[tuple[int, Trace]]:
-    """`trace_pieces` for each file as its text arrives. Except to a language model, a piece is a line."""
-    for source in sources:
-        if model.predicts_tokens:
-            yield from trace_pieces(model, read_text(source, encoding))
-        else:
-            yield from trace_pieces(model, (line for lines in read_lines(source, encoding) for line in lines))
-
-
-def trace_pieces(model: Traceable, pieces: Iterable[str]) -> Iterator[tuple[int, Trace]]:
-    """Traces, each with its piece's number from 1.
-
-    A language model reads the pieces as one text. Any other reads each piece whole, and afresh.
-    """
-    tracer, tokenizer, tokens_read = Tracer(model), model.tokenizer, 0
-    numbers_a_token = 12 * sum(layer.hidden for layer in model.encoder.layers)
-    window = min(max(_NUMBERS_AT_ONCE // (numbers_a_token + 2 * tokenizer.size), 16), _LONGEST_WINDOW)
-    for number, text in enumerate(pieces, 1):
-        ids, tokens = tokenizer.encode(text), tokenizer.pieces(text)
-        tokens_read += len(ids)
-        tracer.compiled = tokens_read >= WORTH_COMPILING
-        if model.predicts_tokens:
-            for start in range(0, len(ids), window):
-                yield number, tracer.read_ids(ids[start : start + window], tokens[start : start + window])
-        elif tokens:
-            if len(ids) > _LONGEST_WINDOW:
-                what = f"tracing a line of {len(ids):,} tokens"
-                require_memory(4 * len(ids) * numbers_a_token, what, "break it into lines")
-            yield number, tracer.read_ids(ids, tokens)
+def read_pieces(model: Traceable, source: Source, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+    """The text as it arrives. Only a language model can take a line in parts."""
+    if model.predicts_tokens:
+        return read_text(source, encoding)
+    return ("\n".join(lines) + "\n" for lines in read_lines(source, encoding))
 
 
 def read_opening(sources: Iterable[Source], characters: int, encoding: str = DEFAULT_ENCODING) -> str:

@@ -1,8 +1,8 @@
 """Finding what single units do: which of them follow a target, and how long each remembers."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,17 +10,18 @@ import numpy as np
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import require_memory
+from nlpcli.core.threads import Pool, even_slices
 from nlpcli.core.wording import counted
-from nlpcli.tasks.insight.reading import trace_pieces
+from nlpcli.tasks.insight.lanes import Place
 from nlpcli.tasks.insight.targets import Target
-from nlpcli.tasks.tracing import Trace, Traceable
+from nlpcli.tasks.insight.windows import trace_text
+from nlpcli.tasks.tracing import Traceable
 from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.vocabulary import Vocabulary
 
-# For each (layer, signal), a number for each unit.
-Scores: TypeAlias = dict[tuple[int, str], Floats]
+Scores: TypeAlias = dict[Place, Floats]  # a number for each unit
 
-_UNITS_AT_ONCE = 8
+_UNITS_AT_ONCE, _TOKENS_AT_ONCE = 8, 256
 _PASSAGE_CHARACTERS = 400
 
 
@@ -50,7 +51,9 @@ def ranked(scores: Scores) -> list[Ranked]:
     return list(best.values())
 
 
-def find_units(model: Traceable, text: str, target: Target, signals: Sequence[str] = ()) -> Finding:
+def find_units(
+    model: Traceable, text: str, target: Target, signals: Sequence[str] = (), threads: int | None = None
+) -> Finding:
     """Correlate each unit with `target` as the model reads normalized `text`: by default, its states.
 
     r = Σ (x − x̄)(y − ȳ) / √(Σ (x − x̄)² · Σ (y − ȳ)²), from sums that grow window by window.
@@ -62,13 +65,15 @@ def find_units(model: Traceable, text: str, target: Target, signals: Sequence[st
             f"no unit can follow {target.about}: {cause} in the {counted(len(values), 'token')} read"
         )
     y, done = values - values.mean(), 0
-    sums: defaultdict[tuple[int, str], Floats] = defaultdict(lambda: np.zeros((3, 1)))
-    for trace in _traces(model, text):
-        ys, done = y[done : done + len(trace.ids)], done + len(trace.ids)
-        for place, signal in _chosen(model, trace, signals):
-            # A cell has no bound, so it is squashed as the LSTM squashes it, or a few peaks would decide.
-            x = (np.tanh(signal) if place[1] == "cell" else signal).astype(np.float64)
-            sums[place] = sums[place] + [x.sum(axis=0), np.einsum("th,th->h", x, x), ys @ x]
+    sums = {place: np.zeros((3, model.encoder.layers[0].hidden)) for place in _places(model, signals)}
+    with Pool(threads) as pool:
+        for window in trace_text(model, [text], list(sums), pool):
+            ys, done = y[done : done + len(window.tokens)], done + len(window.tokens)
+            for place, signal in window.signals.items():
+                for rows in even_slices(len(ys), len(ys) // _TOKENS_AT_ONCE):
+                    # A cell has no bound, so it is squashed as the LSTM squashes it, or peaks would decide.
+                    x = (np.tanh(signal[rows]) if place[1] == "cell" else signal[rows]).astype(np.float64)
+                    sums[place] += [x.sum(axis=0), np.einsum("th,th->h", x, x), ys[rows] @ x]
     scores = {}
     for place, (x, xx, xy) in sums.items():
         spread = xx - x**2 / len(y)
@@ -83,13 +88,15 @@ def telling_passage(
     length = max(_PASSAGE_CHARACTERS * len(finding.target) // len(text), 1)
     starts = range(0, max(len(finding.target) - length, 0) + 1, length)
     start = max(starts, key=lambda start: finding.target[start : start + length].var())
-    for trace in _traces(model, text):
-        inside = slice(max(start, 0), start + length)
-        if tokens := trace.tokens[inside]:
-            yield tokens, trace.signals[unit.layer][unit.signal][inside, unit.unit]
-        start -= len(trace.tokens)
-        if start + length <= 0:
-            return
+    place = unit.layer, unit.signal
+    with Pool() as pool:
+        for window in trace_text(model, [text], [place], pool):
+            inside = slice(max(start, 0), start + length)
+            if tokens := window.tokens[inside]:
+                yield tokens, window.signals[place][inside, unit.unit]
+            start -= len(window.tokens)
+            if start + length <= 0:
+                return
 
 
 def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
@@ -97,7 +104,7 @@ def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
     if isinstance(tokenizer, Vocabulary) and len(folded := tokenizer.splitter.fold(text)) != len(text):
         text = folded  # İ becomes two characters, which would shift every later place
     spans, offset = [np.zeros((0, 2), np.int64)], 0
-    for piece in _pieces(model, text):
+    for piece in [text] if model.predicts_tokens else text.split("\n"):
         spans.append(offset + token_spans(tokenizer, piece))
         offset += len(piece) + 1
     starts, ends = np.concatenate(spans).T
@@ -132,44 +139,44 @@ def memory_spans(values: Floats) -> Floats:
     """
     T, H = values.shape
     spans = np.zeros(H)
-    for first in range(0, H if T > 1 else 0, _UNITS_AT_ONCE):
-        x = values[:, first : first + _UNITS_AT_ONCE].T.astype(np.float64)
-        x -= x.mean(axis=1, keepdims=True)
-        # Σₜ xₜ·xₜ₊ₗ for every lag l at once. The padding keeps the text's end from meeting its start.
-        size = 1 << (2 * T).bit_length()
-        products = np.fft.irfft(np.abs(np.fft.rfft(x, size)) ** 2, size)[:, : T + 1]
-        (moving,) = np.nonzero(products[:, 0] > 1e-12 * T)
-        excess = products[moving] / products[moving, :1] - 1 / np.e
-        lag = (excess < 0).argmax(axis=1)
-        above, below = excess[np.arange(len(lag)), [lag - 1, lag]]
-        spans[first + moving] = lag - below / (below - above)
+    if T < 2:
+        return spans
+    x = np.ascontiguousarray((values - values.mean(axis=0, dtype=np.float64)).T)
+    # Σₜ xₜ·xₜ₊ₗ for every lag l at once. The padding keeps the text's end from meeting its start.
+    size = 1 << (2 * T).bit_length()
+    spectrum = np.fft.rfft(x, size)
+    products = np.fft.irfft(spectrum * spectrum.conj(), size)[:, : T + 1]
+    (moving,) = np.nonzero(products[:, 0] > 1e-12 * T)
+    excess = products[moving] / products[moving, :1] - 1 / np.e
+    lag = (excess < 0).argmax(axis=1)
+    above, below = excess[np.arange(len(lag)), [lag - 1, lag]]
+    spans[moving] = lag - below / (below - above)
     return spans
 
 
-def measure_memory(model: Traceable, text: str, signals: Sequence[str] = ()) -> Scores:
+def measure_memory(
+    model: Traceable, text: str, signals: Sequence[str] = (), threads: int | None = None
+) -> Scores:
     """`memory_spans` as the model reads normalized `text`: by default, of its states."""
-    units = sum(layer.hidden for layer in model.encoder.layers)
-    require_memory(len(text) * (12 * units + 4000), "measuring memory on this text", "lower --limit")
-    windows = defaultdict(list)
-    for trace in _traces(model, text):
-        for place, signal in _chosen(model, trace, signals):
-            windows[place].append(signal.copy())
-    if not windows:
-        raise NlpcliError("the input holds no text for the model to read")
-    return {place: memory_spans(np.concatenate(each)) for place, each in windows.items()}
+    places = _places(model, signals)
+    numbers = len(places) * model.encoder.layers[0].hidden
+    require_memory(len(text) * (6 * numbers + 2000), "measuring memory on this text", "lower --limit")
+    with Pool(threads) as pool:
+        windows = list(trace_text(model, [text], places, pool))
+        if not windows:
+            raise NlpcliError("the input holds no text for the model to read")
+
+        def spans(place: Place) -> Floats:
+            firsts = range(0, model.encoder.layers[0].hidden, _UNITS_AT_ONCE)
+            return np.concatenate(pool.map(partial(spans_from, place), firsts))
+
+        def spans_from(place: Place, first: int) -> Floats:
+            units = slice(first, first + _UNITS_AT_ONCE)
+            return memory_spans(np.concatenate([each.signals[place][:, units] for each in windows]))
+
+        return {place: spans(place) for place in places}
 
 
-def _pieces(model: Traceable, text: str) -> list[str]:
-    return [text] if model.predicts_tokens else text.split("\n")
-
-
-def _traces(model: Traceable, text: str) -> Iterator[Trace]:
-    return (trace for _, trace in trace_pieces(model, _pieces(model, text)))
-
-
-def _chosen(
-    model: Traceable, trace: Trace, signals: Sequence[str]
-) -> Iterator[tuple[tuple[int, str], Floats]]:
-    for layer, recorded in enumerate(trace.signals):
-        for name in signals or model.encoder.cell.states:
-            yield (layer, name), recorded[name]
+def _places(model: Traceable, signals: Sequence[str]) -> list[Place]:
+    names = signals or model.encoder.cell.states
+    return [(layer, name) for layer in range(len(model.encoder.layers)) for name in names]

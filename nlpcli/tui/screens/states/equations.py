@@ -1,7 +1,6 @@
 """One unit's step, as the textbook's equations with the real numbers in them."""
 
 import math
-from typing import cast
 
 import numpy as np
 from rich.segment import Segment
@@ -10,7 +9,6 @@ from nlpcli.core.arrays import Floats
 from nlpcli.render.lines import Line
 from nlpcli.render.palette import Palette
 from nlpcli.render.signals import scale_of
-from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tui.screens.states.view import View
 
 Row = tuple[str, str, str]  # the left side, the right side, and the signal that it comes to, if it does
@@ -51,7 +49,7 @@ def _products(view: View, h_before: Floats) -> tuple[list[float], list[float]]:
         below = range((level - 1) * encoder.directions, level * encoder.directions)
         inputs = np.concatenate([player.tape.signals_at(step, depth)["hidden"] for depth in below])
     else:
-        inputs = cast(LanguageModel, player.model).embedding.weight.value[player.tape.ids(step, step + 1)[0]]
+        inputs = player.model.embedding.weight.value[player.tape.ids(step, step + 1)[0]]
     own = slice(view.unit, None, layer.hidden)
     x = layer.weight_ih.value[own] @ inputs + layer.bias_ih.value[own]
     r = layer.weight_hh.value[own] @ h_before

@@ -7,7 +7,6 @@ from textual.widgets import Input
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import find_source
-from nlpcli.nn.recurrent import RecurrentStack
 from nlpcli.tasks.insight.targets import PROBES
 from nlpcli.tasks.insight.units import Scores, ranked
 from nlpcli.tasks.language.model import LanguageModel
@@ -26,10 +25,6 @@ from nlpcli.tui.screens.states.view import View
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
 _STEPS_READ_AGAIN = 256
 _PROMPT_TOKENS = 40
-
-
-def is_watchable(model: object) -> bool:
-    return isinstance(getattr(model, "encoder", None), RecurrentStack) and hasattr(model, "read")
 
 
 class StatesPage(Playback):

@@ -38,10 +38,11 @@ class Follower:
             self.states.take_weights(self._latest, is_final=True)
 
     def _begin(self, model: Any) -> None:
-        from nlpcli.tui.screens.states.page import StatesPage, is_watchable
+        from nlpcli.tasks.insight.reading import is_recurrent
+        from nlpcli.tui.screens.states.page import StatesPage
         from nlpcli.tui.screens.states.player import Writing
 
-        if is_watchable(model) and model.predicts_tokens:
+        if is_recurrent(model) and model.predicts_tokens:
             self.states, self.tab = StatesPage(model, "in training", Writing()), StatesPage.TAB
             self.states.shell_command = self._training.shell_command
             self._training.call_later(self._training.workbench.add, self.states)
