@@ -101,3 +101,14 @@ def seed(default: int | None = 0) -> Callable[[Callable[..., None]], Callable[..
         metavar="N",
         help=f"Random seed.  [default: {'a fresh one' if default is None else default}]",
     )
+
+
+def checkpoints(command: Callable[..., None]) -> Callable[..., None]:
+    resume = click.option(
+        "--resume", type=PATH, metavar="CHECKPOINT", help="Continue a stopped run, exactly."
+    )
+    restart = click.option("--restart", is_flag=True, help="Discard the checkpoint of an earlier run.")
+    every = click.option(
+        "--checkpoint-every", type=Number(0), default=60, metavar="SECONDS", help="[default: 60]"
+    )
+    return resume(restart(every(command)))

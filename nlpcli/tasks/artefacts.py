@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from nlpcli.files.container import Stored, load_stored, looks_like_ours
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.files.sources import require_file
-from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.catalogue import TASKS
 
 MODEL_KINDS = [task.kind for task in TASKS.values()]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files import conll
 from nlpcli.files.container import load_stored
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.files.sources import Source
-from nlpcli.tasks import CHECKPOINT_PART
 
 if TYPE_CHECKING:
     from nlpcli.tasks.request import Choices, Request

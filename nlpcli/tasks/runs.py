@@ -13,11 +13,11 @@ from nlpcli.core.limits import require_memory
 from nlpcli.core.threads import Pool, default_threads
 from nlpcli.core.wording import counted, duration, short_count
 from nlpcli.files.container import Stored, load_stored
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.nn.layer import Layer
 from nlpcli.nn.lesson import Lesson
 from nlpcli.nn.recipe import Recipe
 from nlpcli.nn.trainer import Trainer
-from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.checkpoints import Checkpoint, Trained, save_finished, train_with_checkpoints
 from nlpcli.tasks.request import Request
 from nlpcli.tokenizers.base import Tokenizer

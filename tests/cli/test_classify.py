@@ -10,8 +10,8 @@ import pytest
 from nlpcli.core.events import Step
 from nlpcli.files.container import load_stored
 from nlpcli.files.corpora import BUNDLED
+from nlpcli.files.destination import Destination
 from nlpcli.files.sources import find_sources
-from nlpcli.tasks.checkpoints import Destination
 from nlpcli.tasks.classify.training import train_classifier
 from nlpcli.tasks.request import Choices, Request
 

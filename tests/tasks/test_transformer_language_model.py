@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from nlpcli.core.events import Step
+from nlpcli.files.destination import Destination
 from nlpcli.files.sources import text_source
 from nlpcli.nn.layer import Pass
 from nlpcli.nn.losses import cross_entropy
-from nlpcli.tasks.checkpoints import Destination
 from nlpcli.tasks.language.generation import generate_ids
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.language.sampling import Sampler, Sampling

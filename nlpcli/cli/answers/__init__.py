@@ -33,7 +33,7 @@ def answer(
 ) -> None:
     """Run `action` for whatever model is in the file. An option that was not given is None."""
     from nlpcli.files.container import load_stored
-    from nlpcli.tasks import CHECKPOINT_PART
+    from nlpcli.files.destination import CHECKPOINT_PART
     from nlpcli.tasks.artefacts import MODEL_KINDS, artefact_from
 
     stored = load_stored(model_path, *MODEL_KINDS, leave_out=CHECKPOINT_PART)

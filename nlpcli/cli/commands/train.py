@@ -31,11 +31,7 @@ from nlpcli.cli import options, training_options
 )
 @click.option("--valid", type=options.INPUT, multiple=True, metavar="FILE", help="Validate on this.")
 @click.option("--init", type=options.PATH, metavar="MODEL", help="Fine-tune this model.")
-@click.option("--resume", type=options.PATH, metavar="CHECKPOINT", help="Continue a stopped run, exactly.")
-@click.option("--restart", is_flag=True, help="Discard the checkpoint of an earlier run.")
-@click.option(
-    "--checkpoint-every", type=options.Number(0), default=60, metavar="SECONDS", help="[default: 60]"
-)
+@options.checkpoints
 @options.tui
 @training_options.choices
 @options.threads
@@ -65,9 +61,9 @@ def command(
     """
     from nlpcli.cli.progress import follow
     from nlpcli.core.events import Control
+    from nlpcli.files.destination import Destination
     from nlpcli.files.sources import find_source, find_sources
     from nlpcli.tasks.catalogue import choose_task
-    from nlpcli.tasks.checkpoints import Destination
     from nlpcli.tasks.request import Choices, Request
 
     options.at_most_one(epochs=chosen["epochs"], steps=chosen["steps"], time=chosen["time"])

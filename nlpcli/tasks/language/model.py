@@ -8,6 +8,7 @@ from typing import Any, Self
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.container import Stored, load_stored
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.nn.dropout import dropout
 from nlpcli.nn.embedding import Embedding, Lookup
 from nlpcli.nn.history import History
@@ -16,7 +17,6 @@ from nlpcli.nn.linear import Linear
 from nlpcli.nn.recurrent import RecurrentStack, find_cell
 from nlpcli.nn.transformer import DEFAULT_CONTEXT, DEFAULT_HEADS, TransformerStack, check_shape
 from nlpcli.nn.weights import load_weights, weights_of
-from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.stored import tokenizer_from_stored
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.files.container import Stored, load_stored
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.weights import load_weights, weights_of
-from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.seq2seq.network import Architecture, Decoded, Decoder, Encoder
 from nlpcli.tasks.seq2seq.sequences import MAX_TOKENS
 from nlpcli.tokenizers.base import Tokenizer

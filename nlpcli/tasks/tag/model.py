@@ -11,6 +11,7 @@ import numpy as np
 from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.files.conll.layout import Layout
 from nlpcli.files.container import Stored, load_stored, pack_strings
+from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.nn.crf import CRF
 from nlpcli.nn.dropout import dropout
 from nlpcli.nn.embedding import Embedding, Lookup
@@ -18,7 +19,6 @@ from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.linear import Linear
 from nlpcli.nn.weights import load_weights, weights_of
-from nlpcli.tasks import CHECKPOINT_PART
 from nlpcli.tasks.tag.encoders import Architecture, make_encoder
 from nlpcli.tasks.tag.spans import marks_spans, well_formed_pairs
 from nlpcli.tasks.tag.spelling import Features

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from nlpcli.core.events import Control, Step, Validation, result_of
+from nlpcli.files.destination import Destination
 from nlpcli.files.sources import find_source, text_source
 from nlpcli.nn.weights import weights_of
-from nlpcli.tasks.checkpoints import Destination
 from nlpcli.tasks.language import corpus
 from nlpcli.tasks.language.lesson import Batches
 from nlpcli.tasks.language.model import LanguageModel
