@@ -56,6 +56,12 @@ SAME_TABLE = {
         [("id", " Review Text", "SENTIMENT "), *((at, t, k) for at, (k, t) in enumerate(ROWS))]
     ),
     "unusual names": written([("v1", "v2", "", ""), *((*row, "", "") for row in ROWS)]),
+    "a form's questions": written(
+        [("Sent at", "Would you come again?", "Tell us what you thought of it")]
+        + [(f"2024/01/0{at + 1} 9:15:00 AM", *row) for at, row in enumerate(ROWS)]
+    ),
+    "numbered columns": written([(0, 1), *ROWS]),
+    "a row of units": written([HEADED[0], ("-", ""), *ROWS]),
     "ids, no header": written((at, *row) for at, row in enumerate(ROWS)),
     "title": "Survey of 2024,\n\nExported,today\n" + written(HEADED),
     "blank rows": written([(), HEADED[0], ("", ""), *ROWS[:2], (), *ROWS[2:], (" ", "")]),
@@ -124,6 +130,12 @@ def test_rows_equal_the_csv_modules_however_the_lines_arrive(rows, size):
         (written([("text", "class", "topic"), *((t, k, k) for k, t in ROWS)]), r"2 \(class\), 3 \(topic\)"),
         (written([("text", "text", "label"), *((t, t, k) for k, t in ROWS)]), "the text could be in"),
         ("name,origin\nRossi,it\nMeyer,de\nBianchi,it\nKoch,de\n", "--header or --no-header"),
+        (written([("Would you come again?", "What did you think of it?"), *ROWS]), "--header or --no-header"),
+        ("Ada\tNOUN\nran\tVERB\n\nBo\tNOUN\nsat\tVERB\n\nCy\tNOUN\nran\tVERB\n", "--task tag"),
+        ("word,tag\nAda,B-PER\nran,O\nto,O\nOslo,B-LOC\n", "--task tag"),
+        ("# text = a b\n1\ta\ta\tX\t_\t_\t0\tr\t_\t_\n2\tb\tb\tSYM\t_\t_\t1\td\t_\t_\n\n" * 3, "--task tag"),
+        ("a dog runs by\tein Hund läuft vorbei\nthe cat sits\tdie Katze sitzt\n", "--task seq2seq"),
+        ("day,note,stars\n2024-01-05,,5\n2024-01-06,,1\n", "no column of texts"),
         ("id,label\n1,pos\n2,neg\n", "no column of texts"),
         ("just text\nand more of it\n", "has one column"),
         ("label,text\n", "no row with a label"),
@@ -155,6 +167,28 @@ def test_a_first_row_is_not_taken_for_a_header():
     assert read(written(labelled_like_a_column)) == labelled_like_a_column
     with_a_rare_label = [("odd", "the only one of its kind"), *ROWS]
     assert read(written(with_a_rare_label)) == with_a_rare_label
+
+
+def test_single_words_are_texts_when_grouped_by_label_or_when_the_user_says_so():
+    assert len(read("Rossi\tit\nBianchi\tit\n\nMeyer\tde\nKoch\tde\n\nSato\tja\nIto\tja\n", ".tsv")) == 6
+    assert read("Ada\tN\nran\tV\n\nBo\tN\nsat\tV\n", ".tsv", label="2")[1] == ("V", "ran")
+
+
+@pytest.mark.parametrize("header", ["Feedback", "Ihre Meinung", "What did you think of it?", "评论"])
+def test_a_lone_columns_unfamiliar_header_is_not_classified(header):
+    def texts(table, **options):
+        opened = open_texts(source(written([each] for each in table)), TableOptions(**options), Precedent())
+        return [record.text for batch in opened.batches() for record in batch]
+
+    rows = [text for _, text in ROWS]
+    assert texts(rows) == texts(["Text", *rows]) == texts([header, *rows], header=True) == rows
+    with pytest.raises(NlpcliError, match=r"line 1: .* --header or --no-header"):
+        texts([header, *rows])
+
+
+def test_a_word_for_no_label_is_kept_and_reported():
+    examples = read_examples([source(written([*HEADED, ("NA", "not yet labelled")]))])
+    assert examples.labels[-1] == "NA" and 'took "NA" for a label, in 1 row' in examples.remarks[0]
 
 
 def test_rows_without_a_label_or_a_text_are_reported():

@@ -77,7 +77,7 @@ class ColumnChooser:
         if text is None and label is None:
             text, label = self._as_in_training(precedent)
         if text is None:
-            text = self._wordiest(label)
+            text = self._wordiest(label, labelled)
         if label is None and labelled:
             label = self._most_like_labels(text, precedent)
         if text == label:
@@ -105,20 +105,21 @@ class ColumnChooser:
         has_labels = not set(precedent.labels).isdisjoint(self.values[before.label])
         return (before.text, before.label) if has_labels else (None, None)
 
-    def _wordiest(self, label: int | None) -> int:
+    def _wordiest(self, label: int | None, labelled: bool) -> int:
         """The column whose distinct values have by far the most words, or else the most characters."""
         others = [column for column in range(self.width) if column != label]
         if not others:
             raise self._one_column()
         lettered = [column for column in others if any(map(str.isalpha, "".join(self.values[column])))]
-        if not lettered and self.width > 1 and all(any(self.values[column]) for column in others):
+        if not lettered and self.width > 1 and any(any(self.values[column]) for column in others):
             raise NlpcliError(f"{self.place}: has no column of texts, only numbers; name one with --text")
         for measure in (_word_count, _character_count):
             sizes = {column: measure(self.values[column]) for column in lettered or others}
             rivals = [column for column, size in sizes.items() if 1.5 * size >= max(sizes.values())]
             if len(rivals) == 1:
                 return rivals[0]
-        raise self._undecided("text", rivals)
+        is_pairs = self.width == len(rivals) == 2 and labelled
+        raise self._undecided("text", rivals, ", or for pairs of texts pass --task seq2seq" * is_pairs)
 
     def _most_like_labels(self, text: int, precedent: Precedent) -> int:
         others = [column for column in range(self.width) if column != text]
@@ -134,10 +135,10 @@ class ColumnChooser:
                 return candidates[0]
         raise self._undecided("label", repeating or others)
 
-    def _undecided(self, role: str, columns: Sequence[int]) -> NlpcliError:
+    def _undecided(self, role: str, columns: Sequence[int], alternative: str = "") -> NlpcliError:
         return NlpcliError(
             f"{self.place}: the {role} could be in any of the columns {self._listed(columns)}; "
-            f"choose one with --{role} NAME or --{role} NUMBER"
+            f"choose one with --{role} NAME or --{role} NUMBER{alternative}"
         )
 
     def _one_column(self) -> NlpcliError:

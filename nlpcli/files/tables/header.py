@@ -1,5 +1,6 @@
 """Finding a delimited table's header, which may be missing, or have a title above it."""
 
+import re
 import statistics
 
 from nlpcli.core.errors import NlpcliError
@@ -9,6 +10,8 @@ from nlpcli.files.tables.options import Columns, Precedent, TableOptions
 
 _MOST_TITLE_ROWS = 20
 _MOST_WORDS_IN_A_NAME = 3
+_NAME = re.compile(r"[\w .:/#()-]{1,40}(?<!\.)")
+_FIGURE = re.compile(r"\s*[+-]?\d[\d\s.,:/TZ+-]*([AP]M.*)?$")  # a number, a date or a time
 
 
 def find_columns(
@@ -62,27 +65,45 @@ def named_header(rows: list[Row], options: TableOptions, precedent: Precedent) -
 def _starts_with_names(name: str, rows: list[Row], columns: Columns, precedent: Precedent) -> bool:
     """Whether a first row with none of the usual names is a header all the same, such as `v1,v2`."""
     first, *rest = rows
-    if (
-        not rest
-        or len(first.cells) != columns.width
-        or set(map(str.strip, first.cells)) & set(precedent.labels)
-    ):
-        return False
-    if any(_recurs(rows, 0, column) for column in range(columns.width) if column != columns.text):
-        return False
-    if any(len(cell.split()) > _MOST_WORDS_IN_A_NAME for cell in first.cells) or columns.width == 1:
-        return False
-    if any(_is_number(cell) for cell in first.cells):
+    cells = [cell.strip() for cell in first.cells]
+    if len(cells) != columns.width or set(cells) & set(precedent.labels):
         return False
     below = [row.cells for row in rest[:1000] if len(row.cells) == columns.width]
-    over_numbers = any(all(map(_is_number, values)) for values in zip(*below, strict=True))
-    usual_words = statistics.median([len(cells[columns.text].split()) for cells in below] or [0])
-    if over_numbers or (len(first.cells[columns.text].split()) == 1 and usual_words >= 3):
-        return True
-    if any(row.cells == first.cells for row in rest):
+    texts = [row[columns.text].strip() for row in below]
+    if columns.width == 1:
+        is_lone_question = cells[0].endswith("?") and 4 * sum("?" in text for text in texts) < len(texts)
+        if is_lone_question or _is_name(cells[0]):
+            raise _header_or_row(name, first)
         return False
-    raise NlpcliError(
-        f"{name}, line {first.line}: this could be a header or the first row; "
+    if cells in (["0", "1"], ["", "0", "1"]):  # what pandas calls columns that have no names
+        return not any(map(_is_number, texts))
+    others = [column for column in range(columns.width) if column != columns.text]
+    if not rest or any(map(_is_number, cells)) or any(_recurs(rows, 0, column) for column in others):
+        return False
+    if below and any(
+        not _FIGURE.match(cells[column]) and all(_FIGURE.match(row[column]) for row in below)
+        for column in others
+        if cells[column]
+    ):
+        return True
+    if any(len(cell.split()) > _MOST_WORDS_IN_A_NAME and not cell.endswith("?") for cell in cells):
+        return False
+    if (
+        len(cells[columns.text].split()) == 1
+        and statistics.median([len(t.split()) for t in texts] or [0]) >= 3
+    ):
+        return True
+    is_question_to_classify = cells[columns.text].endswith("?") and all(
+        len(cells[column].split()) <= _MOST_WORDS_IN_A_NAME and "?" not in cells[column] for column in others
+    )
+    if is_question_to_classify or any(row.cells == first.cells for row in rest):
+        return False
+    raise _header_or_row(name, first)
+
+
+def _header_or_row(name: str, row: Row) -> NlpcliError:
+    return NlpcliError(
+        f"{name}, line {row.line}: this could be a header or the first row; "
         "say which with --header or --no-header"
     )
 
@@ -125,3 +146,7 @@ def _filled(row: Row) -> int:
 
 def _is_number(cell: str) -> bool:
     return cell.strip().lstrip("+-").replace(".", "", 1).isdecimal()
+
+
+def _is_name(cell: str) -> bool:
+    return bool(_NAME.fullmatch(cell)) and len(cell.split()) <= _MOST_WORDS_IN_A_NAME

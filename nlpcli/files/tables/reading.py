@@ -28,7 +28,14 @@ def open_labelled(source: Source, options: TableOptions, precedent: Precedent) -
         raise NlpcliError(f"{source.name}: is empty; it should hold texts and their labels")
     named = options.format or FORMAT_OF_SUFFIX.get(source.suffix)
     options = replace(options, format=options.format or _evident_format(lines) or named)
-    return _open(source.name, lines, iter([]), options, precedent, labelled=True)
+    try:
+        return _open(source.name, lines, iter([]), options, precedent, labelled=True)
+    except NlpcliError as error:
+        from nlpcli.files.conll.reading import looks_like_conll
+
+        if not looks_like_conll("\n".join([*lines[: 10 * _LINES_TO_JUDGE_BY], "", ""])):
+            raise
+        raise NlpcliError(f"{error}; or, as it looks like tagged sentences, pass --task tag") from error
 
 
 def open_texts(source: Source, options: TableOptions, precedent: Precedent) -> Table:

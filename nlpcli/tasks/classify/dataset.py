@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from nlpcli.tasks.request import Choices
 
 _GLIMPSED = 6
+_IF_PAIRS = "if these are pairs of texts, pass --task seq2seq"
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,8 @@ class Dataset:
                 f'{counted(len(lone), "label")} with only one example, such as "{lone[0][:40]}" '
                 f"({self.examples.place(self.examples.labels.index(lone[0]))}), "
                 "can be learned but not checked"
+                + f"; {_IF_PAIRS}"
+                * (len(lone) > max(len(self.label_counts) / 2, 10))
             )
         if self.strangers:
             said.append(
@@ -175,7 +178,8 @@ def _check(examples: Examples, counts: dict[str, int]) -> None:
         raise NlpcliError(f"{where}: {found}; a classifier needs two labels or more, so check --label")
     if len(counts) > MAX_LABELS:
         raise NlpcliError(
-            f"{where}: has {len(counts):,} labels, and the limit is {MAX_LABELS:,}; check --label"
+            f"{where}: has {len(counts):,} labels, and the limit is {MAX_LABELS:,}; check --label; "
+            f"{_IF_PAIRS}"
         )
     if not any(map(str.strip, examples.texts)):
         raise NlpcliError(f"{where}: every text is empty; name the column of texts with --text")
