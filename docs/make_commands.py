@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from nlpcli.cli.main import cli
+from nlpcli.cli.root import cli
 
 PAGE = Path(__file__).with_name("commands.md")
 

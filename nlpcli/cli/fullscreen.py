@@ -53,7 +53,7 @@ def feed(files: Sequence[str], encoding: str) -> TextFeed | None:
 
 def pages_of(arguments: Sequence[str]) -> Sequence["Page"]:
     """Run a command line for the app, and give the pages that it shows."""
-    from nlpcli.cli.main import cli
+    from nlpcli.cli.root import cli
 
     pages: list[Page] = []
     try:

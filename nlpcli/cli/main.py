@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and is the one place where failures become messages and exit codes."""
+"""The entry point, and the one place where failures become messages and exit codes."""
 
 import gc
 import io
@@ -6,69 +6,18 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
 import click
 
-from nlpcli import __version__
-from nlpcli.cli import options, output
+from nlpcli.cli import output
+from nlpcli.cli.root import cli
 from nlpcli.core.errors import NlpcliError, explain
 from nlpcli.core.interrupts import Terminated, raise_on_sigterm
 from nlpcli.core.notices import listening
 from nlpcli.render.visible import visible
 
-_SECTIONS = {
-    "Start here": ["demo", "tui"],
-    "Tokens": ["tokenize", "bpe"],
-    "Word meaning": ["ppmi", "word2vec", "vectors", "wordnet"],
-    "Models": ["train", "generate", "predict", "score", "eval", "compare", "inspect", "gradients"],
-    "Files and set-up": ["info", "corpora", "completion"],
-}
 _CLOSED_PIPE = 141  # what a shell reports for a filter that SIGPIPE ended
-
-
-class _LazyCommands(click.Group):
-    """Imports only the command that is run."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        folder = Path(__file__).with_name("commands")
-        present = {path.stem for path in folder.iterdir()}
-        return [name for names in _SECTIONS.values() for name in names if name in present]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"nlpcli.cli.commands.{cmd_name}").command
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in _SECTIONS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
-            with formatter.section(title):
-                rows = [(f"{name:10}", command.get_short_help_str(64)) for name, command in commands.items()]
-                formatter.write_dl(rows or [("", "")])
-
-
-@click.group(
-    cls=_LazyCommands,
-    invoke_without_command=True,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=options.examples(
-        "nlpcli demo",
-        "nlpcli train book.txt -o book.safetensors --tui",
-        'nlpcli generate book.safetensors "Once upon" -n 400',
-    ),
-)
-@click.version_option(__version__, "-V", "--version", message="nlpcli %(version)s")
-@click.pass_context
-def cli(context: click.Context) -> None:
-    """Train NLP's core models on your own text, watch them work, and use them in a pipeline.
-
-    FILE is a path (also .gz, .bz2 or .xz), - or nothing for standard input, or corpus:NAME.
-    """
-    if context.invoked_subcommand is None:
-        click.echo(context.get_help())
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -83,13 +32,19 @@ def run(arguments: Sequence[str]) -> int:
         request.show()
         return request.exit_code
     except click.UsageError as error:
-        hint = f" See {error.ctx.command_path} --help." if error.ctx else ""
-        return _fail(" ".join(error.format_message().split()) + hint, error.exit_code)
+        return _fail(_describe_misuse(error), error.exit_code)
     except BrokenPipeError:
         return _CLOSED_PIPE
     except (NlpcliError, OSError, MemoryError) as error:
         return _fail(explain(error), 1)
     return 0
+
+
+def _describe_misuse(error: click.UsageError) -> str:
+    message = " ".join(error.format_message().split())
+    if message.startswith("Got unexpected extra"):
+        message += ". A text with spaces in it needs quotes."
+    return f"{message} See {error.ctx.command_path} --help." if error.ctx else message
 
 
 def _fail(message: str, exit_code: int) -> int:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -30,15 +31,23 @@ class Whole(click.types.IntParamType):
         return number
 
 
-class Number(click.FloatRange):
-    """A range of floats that refuses `nan` and `inf`."""
+@dataclass(frozen=True)
+class Number(click.types.FloatParamType):
+    """A finite number in a range, which shows when it is broken and not in the help."""
 
-    name = "number"
+    least: float
+    most: float = math.inf
+    min_open: bool = False
+    max_open: bool = False
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         number = super().convert(value, param, ctx)
         if not math.isfinite(number):
             self.fail(f"{value} is not a finite number.", param, ctx)
+        if number < self.least or (self.min_open and number == self.least):
+            self.fail(f"it must be {'over' if self.min_open else 'at least'} {self.least:g}.", param, ctx)
+        if number > self.most or (self.max_open and number == self.most):
+            self.fail(f"it must be {'under' if self.max_open else 'at most'} {self.most:g}.", param, ctx)
         return number
 
 
@@ -88,7 +97,7 @@ quiet = click.option(
     "-q", "--quiet", is_flag=True, expose_value=False, callback=_note_quiet, help="No messages or progress."
 )
 threads = click.option(
-    "--threads", type=click.IntRange(1, MAX_THREADS), metavar="N", help="[default: one for each core]"
+    "--threads", type=Whole(1, MAX_THREADS), metavar="N", help="[default: one for each core]"
 )
 tui = click.option("--tui", is_flag=True, help="Watch it full screen.")
 

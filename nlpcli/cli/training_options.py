@@ -10,9 +10,12 @@ from nlpcli.cli.options import COUNT, POSITIVE, SEED, Number, Whole
 from nlpcli.tasks.classify.settings import FAMILIES, POOLINGS
 
 _SIZE = Whole(1, 10**9)
+_LENGTH = Number(0, 10**9, min_open=True)
+_MODELS = ["lstm", "gru", "rnn", "transformer", "logreg", "nb", "dan", "cnn"]
 
 
 def _option(name: str, kind: Any, metavar: str | None, text: str) -> Callable[[Any], Any]:
+    kind = click.Choice(kind) if isinstance(kind, list | tuple) else kind
     return click.option(name, type=kind, metavar=metavar, help=text)
 
 
@@ -20,46 +23,52 @@ def _flag(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, default=None, help=text)
 
 
-_CHOICES: list[Callable[[Any], Any]] = [
+_NETWORK = [
     _option(
         "--model",
-        str,
+        _MODELS,
         "KIND",
         "For lm: lstm (the default), gru, rnn or transformer. For classify: logreg (the default), nb, dan, "
         "cnn, rnn, lstm, gru or transformer. For tag: lstm (the default), rnn, gru, cnn or transformer. "
         "For seq2seq: lstm (the default), gru or rnn.",
     ),
-    _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
-    _option("--epochs", Number(0, 10**9, min_open=True), "N", "Passes over the data."),
-    _option("--steps", COUNT, "N", "Updates, instead of --epochs."),
-    _option(
-        "--time", Number(0, 10**9, min_open=True), "SECONDS", "Fit the run, and its schedule, to this long."
-    ),
     _option("--hidden", _SIZE, "N", "Units in each layer."),
-    _option("--layers", click.IntRange(1, 64), "N", "Layers, one on top of another."),
+    _option("--layers", Whole(1, 64), "N", "Layers, one on top of another."),
     _option("--embedding", _SIZE, "N", "Size of each token's vector."),
-    _option("--activation", click.Choice(["tanh", "sigmoid"]), None, "For --model rnn."),
+    _option("--activation", ["tanh", "sigmoid"], None, "For --model rnn."),
     _flag("--tied/--untied", "Whether the embeddings also serve as output weights."),
-    _option("--dropout", Number(0, 1, max_open=True), "P", "Share of values zeroed in training."),
+    _option("--heads", Whole(1, 1024), "N", "Of a Transformer's attention.  [default: 4]"),
+    _option("--context", _SIZE, "N", "Tokens that each layer of a Transformer attends to."),
     _option("--vectors", click.Path(readable=False), "VEC", "Start the word embeddings from these."),
     _flag("--freeze", "Leave the --vectors as they are."),
+]
+_TOKENS = [
+    _option("--tokenizer", str, "UNIT|TOK", "char, word, whitespace, or a BPE tokenizer's file."),
     _flag("--lower/--no-lower", "Whether to fold case. Classifiers do by default."),
     _option("--min-count", COUNT, "N", "Rarer tokens become <UNK>."),
     _option("--vocab-size", Whole(3, 10**9), "N", "Keep at most this many tokens."),
     _option("--pattern", str, "REGEX", "The split pattern of a .tiktoken tokenizer."),
+]
+_RECIPE = [
+    _option("--epochs", _LENGTH, "N", "Passes over the data."),
+    _option("--steps", COUNT, "N", "Updates, instead of --epochs."),
+    _option("--time", _LENGTH, "SECONDS", "Fit the run, and its schedule, to this long."),
+    _option("--patience", COUNT, "N", "Stop after this many validations without a new best."),
     _option("--batch", _SIZE, "N", "Sequences in each step."),
-    _option("--window", _SIZE, "N", "Tokens that the gradient flows back through."),
-    _option("--optimizer", click.Choice(["shampoo", "adamw", "sgd"]), None, "The rule for updates."),
+    _option("--window", _SIZE, "N", "Tokens that a language model's gradient flows back through."),
+    _option("--optimizer", ["shampoo", "adamw", "sgd"], None, "The rule for updates."),
     click.option("--learning-rate", "--lr", type=POSITIVE, metavar="RATE", help="At its peak."),
-    _option(
-        "--schedule", click.Choice(["linear", "triangle", "cosine", "constant"]), None, "How the rate falls."
-    ),
+    _option("--schedule", ["linear", "triangle", "cosine", "constant"], None, "How the rate falls."),
+    _option("--dropout", Number(0, 1, max_open=True), "P", "Share of values zeroed in training."),
     _option("--weight-decay", Number(0), "RATE", "Pull of the weights toward zero."),
     _option("--clip", Number(0), "NORM", "Limit on the gradient's norm; 0 for none."),
-    _option("--patience", COUNT, "N", "Stop after this many validations without a new best."),
     _option("--seed", SEED, "N", "Random seed.  [default: 0]"),
+]
+_TABLES = [
     table_options.labelled,
     _option("--holdout", Number(0, 0.9), "SHARE", "Of the rows, to validate on.  [default: 0.1 to 0.2]"),
+]
+_CLASSIFIERS = [
     _option("--class-weights", str, "WEIGHTS", "balanced, or such as spam=5,ham=1."),
     _flag("--calibrate/--no-calibrate", "Whether to fit the probabilities to held-out rows."),
     _option("--features", str, "LIST", f"For logreg and nb, any of {', '.join(FAMILIES)}."),
@@ -73,16 +82,41 @@ _CHOICES: list[Callable[[Any], Any]] = [
     _option("--smoothing", Number(1e-10, 1e6), "ALPHA", "Added to each count by nb.  [default: 1]"),
     _option("--penalty", Number(1e-6, 1e6), "LAMBDA", "On logreg's large weights.  [default: 0.03]"),
     _flag("--bidirectional/--unidirectional", "Whether a recurrent model also reads from right to left."),
-    _option("--pooling", click.Choice(POOLINGS), None, "Of a recurrent classifier's states."),
+    _option("--pooling", POOLINGS, None, "Of a recurrent classifier's states."),
     _option("--max-tokens", _SIZE, "N", "How far into a text a neural classifier reads.  [default: 1000]"),
-    _option("--heads", click.IntRange(1, 1024), "N", "Of a Transformer's attention.  [default: 4]"),
-    _option("--context", _SIZE, "N", "Tokens that each layer of a Transformer attends to."),
-    _flag("--attention/--no-attention", "Whether a seq2seq decoder may look back at the source."),
-    _option("--target-tokenizer", str, "UNIT|TOK", "For seq2seq targets, if not the same as --tokenizer."),
 ]
+_SEQ2SEQ = [
+    _flag("--attention/--no-attention", "Whether the decoder may look back at the source."),
+    _option("--target-tokenizer", str, "UNIT|TOK", "For the targets, if not the same as --tokenizer."),
+]
+
+# Where each heading stands in the help: above the option of this name.
+_HEADINGS = {
+    "output": "Options",
+    "model": "The model",
+    "tokenizer": "Tokens",
+    "epochs": "The run",
+    "format": "Tables and CoNLL files",
+    "class_weights": "Classifiers",
+    "attention": "Sequence to sequence",
+    "threads": "As in other commands",
+}
 
 
 def choices(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_CHOICES):
+    for option in reversed([*_NETWORK, *_TOKENS, *_RECIPE, *_TABLES, *_CLASSIFIERS, *_SEQ2SEQ]):
         command = option(command)
     return command
+
+
+class UnderHeadings(click.Command):
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if parameter.name in _HEADINGS:
+                rows = sections[_HEADINGS[parameter.name]] = []
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
+                rows.append(record)
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows, col_max=26)

@@ -1,7 +1,9 @@
 """Where input comes from: a file, perhaps compressed, standard input, or a named corpus."""
 
+import glob
 import io
 import os
+import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -95,16 +97,9 @@ def find_source(name: Input) -> Source:
 
         return find_corpus(name).source()
     path = Path(name)
-    if not path.exists() and _may_be_text(str(name)):
-        raise NlpcliError(f"{name}: no such file; if this is the text itself, pipe it in with echo")
-    require_file(path)
+    require_file(path, may_be_text=True)
     inner = path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
     return Source(str(name), path, suffix=inner.suffix.lower())
-
-
-def _may_be_text(name: str) -> bool:
-    """Unlike most file names, a word or a sentence has no folder and no extension."""
-    return os.sep not in name and not Path(name).suffix[1:].isalnum()
 
 
 def find_sources(names: Iterable[Input]) -> list[Source]:
@@ -116,11 +111,32 @@ def text_source(text: str, name: str = "the text") -> Source:
     return Source(name, data=text.encode("utf-8", "surrogateescape"))
 
 
-def require_file(path: Path) -> None:
+def is_stdin_a_pipe() -> bool:
+    try:
+        return sys.stdin is not None and stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
+    except OSError:  # it need not be a real file
+        return False
+
+
+def require_file(path: Path, may_be_text: bool = False) -> None:
+    if not os.path.exists(path):  # noqa: PTH110 (`Path.exists` raises if the name is too long)
+        raise NlpcliError(f"{path}: no such file{_guess_at(path, may_be_text)}")
     if path.is_dir():
         raise NlpcliError(f"{path}: is a directory; name a file in it")
-    if not path.exists():
-        raise NlpcliError(f"{path}: no such file")
+
+
+def _guess_at(missing: Path, may_be_text: bool) -> str:
+    """What someone may have meant by a file that is not there."""
+    from nlpcli.files.corpora import catalogue
+
+    if longer := sorted(glob.glob(f"{glob.escape(str(missing))}.*")):  # noqa: PTH207
+        return f"; did you mean {longer[0]}?"
+    if may_be_text and str(missing) in catalogue():
+        return f"; did you mean {CORPUS_PREFIX}{missing}?"
+    # Unlike most file names, a word or a sentence has no folder and no extension.
+    if may_be_text and len(missing.parts) == 1 and not missing.suffix[1:].isalnum():
+        return "; if this is the text itself, pipe it in with echo"
+    return ""
 
 
 def names_of(sources: list[Source]) -> str:

@@ -111,7 +111,7 @@ def _refuse_unused_token_choices(task: str, choices: "Choices") -> None:
 
 
 def _implied(request: "Request") -> str | None:
-    """The first clue that points to one task: an earlier model, --model, corpus, extension or format."""
+    """The first clue that points to one task: an earlier model, kind, corpus, extension, format, columns."""
     choices, earlier = request.choices, request.destination.resume or request.init
     kind = load_stored(earlier, leave_out=CHECKPOINT_PART).kind if earlier else None
     suffixes = {source.suffix for source in request.sources}
@@ -121,6 +121,7 @@ def _implied(request: "Request") -> str | None:
         list({source.task for source in request.sources if source.task in TASKS}),
         [name for name, task in TASKS.items() if not suffixes.isdisjoint(task.suffixes.split())],
         [name for name, task in TASKS.items() if choices.format in task.formats.split()][:1],
+        ["classify"] if choices.text or choices.label else [],
     ]
     return next((names[0] for names in clues if len(names) == 1), None)
 

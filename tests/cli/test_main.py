@@ -7,7 +7,7 @@ import click
 import pytest
 
 from nlpcli import __version__
-from nlpcli.cli.main import cli
+from nlpcli.cli.root import cli
 
 
 def command_paths(command=cli, path=()):

@@ -31,3 +31,37 @@ def test_a_limit_that_nobody_will_meet_is_held_but_not_shown(nlpcli):
     assert "1 or more" in nlpcli("tokenize", "--min-count", 0).error
     assert "or less" in nlpcli("tokenize", "--min-count", 2**64).error
     assert nlpcli("tokenize", "--min-count", 1, stdin="a").out == "a\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("trian", "Did you mean train?"),
+        ("evaluate", "Did you mean eval?"),
+        ("neighbours", "Did you mean vectors neighbors?"),
+        ("generate model To be or", "needs quotes"),
+        ("tokenize reviews", "did you mean corpus:reviews?"),
+        ("info bard", "did you mean bard.safetensors?"),
+        (f"tokenize {'long' * 100}", "pipe it in"),
+        ("train -o m --dropout 1", "under 1"),
+        ("train -o m --time 0", "over 0"),
+    ],
+)
+def test_a_slip_gets_advice(nlpcli, tmp_path, monkeypatch, typed, advice):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bard.safetensors").touch()
+    assert advice in nlpcli(*typed.split()).error
+
+
+def test_other_spellings_mean_the_same(nlpcli):
+    assert nlpcli("help", "bpe", "train").out == nlpcli("bpe", "train", "--help").out
+    assert nlpcli("help").out == nlpcli("--help").out
+    assert nlpcli("Tokenize", "--unit", "CHAR", "--min_count", 2, stdin="aab").out == "a a <UNK>\n"
+
+
+def test_naming_a_column_makes_piped_text_a_table(nlpcli, tmp_path):
+    table = nlpcli("corpora", "cat", "reviews").out
+    trained = nlpcli(
+        "train", "-o", tmp_path / "m", "--label", "label", "--model", "lstm", "--steps", 1, stdin=table
+    )
+    assert trained.code == 0 and nlpcli("info", tmp_path / "m", "--json").records[0]["kind"] == "classifier"

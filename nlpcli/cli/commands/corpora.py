@@ -20,6 +20,7 @@ def command() -> None:
 
 @command.command("list", epilog=options.examples("nlpcli corpora list --json"))
 @options.as_json
+@options.quiet
 def list_corpora(as_json: bool) -> None:
     """List them, with their credits and licences."""
     from nlpcli.files.corpora import catalogue

@@ -16,7 +16,7 @@ from nlpcli.cli import options, table_options
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @options.files
 @click.option(
-    "--mistakes", type=click.IntRange(0), metavar="N", help="Show this many of the worst.  [default: 5]"
+    "--mistakes", type=options.Whole(0), metavar="N", help="Show this many of the worst.  [default: 5]"
 )
 @click.option("--beam", type=options.COUNT, metavar="N", help="A translator's; 1 is greedy.  [default: 4]")
 @click.option(

@@ -30,13 +30,13 @@ def _parse_clamps(
         'nlpcli generate bard.safetensors "ROMEO:" -n 400',
         "nlpcli generate names.safetensors --samples 20 --stop '\\n' --json",
         "head -3 poem.txt | nlpcli generate poems.safetensors - --temperature 0",
-        'nlpcli generate code.safetensors "x = " --clamp 122=2',
+        'nlpcli generate code.safetensors "x = " --clamp 57=2',
         "nlpcli generate bard.safetensors --novelty shakespeare.txt",
     ),
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @click.argument("prompt", metavar="[PROMPT|-]", default="")
-@click.option("-n", "--tokens", type=click.IntRange(0), default=400, metavar="N", help="[default: 400]")
+@click.option("-n", "--tokens", type=options.Whole(0), default=400, metavar="N", help="[default: 400]")
 @click.option("--samples", type=options.COUNT, default=1, metavar="N", help="Several at once, as one batch.")
 @click.option(
     "-t",
@@ -72,7 +72,7 @@ def _parse_clamps(
 )
 @click.option(
     "--min-copy",
-    type=click.IntRange(1, 1000),
+    type=options.Whole(1, 1000),
     metavar="N",
     help="Characters that make a copy.  [default: 30]",
 )
@@ -105,7 +105,7 @@ def command(
     """
     from nlpcli.cli import generating
     from nlpcli.core.notices import listening
-    from nlpcli.files.sources import find_source
+    from nlpcli.files.sources import find_source, is_stdin_a_pipe
     from nlpcli.files.text import read_text
     from nlpcli.tasks.language.generation import Sampling, generate
     from nlpcli.tasks.language.model import LanguageModel
@@ -128,6 +128,8 @@ def command(
             check_place(model.encoder, layer, [unit])
     if prompt == "-":
         prompt = "".join(read_text(find_source("-"), encoding))
+    elif not prompt and "-" not in novelty and is_stdin_a_pipe():
+        output.say("standard input is not read; to make it the prompt, pass -")
     stops = [form for text in stop for form in {text, text.replace("\\n", "\n")}]
     # Drawn here, so that the clamped and the free text get the same random numbers.
     sampling = Sampling(temperature, top_k, top_p, int.from_bytes(os.urandom(8)) if seed is None else seed)

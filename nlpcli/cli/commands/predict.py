@@ -17,7 +17,7 @@ from nlpcli.cli import options, table_options
 )
 @click.argument("model_path", metavar="MODEL", type=options.PATH)
 @options.files
-@click.option("--top", type=options.COUNT, metavar="K", help="The K best answers.  [default: 1]")
+@click.option("-n", "--top", type=options.COUNT, metavar="K", help="The K best answers.  [default: 1]")
 @click.option("--explain", is_flag=True, default=None, help="Show what each word contributes.")
 @click.option(
     "--append", is_flag=True, default=None, help="Print the table, with the answers as new columns."

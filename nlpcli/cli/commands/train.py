@@ -11,6 +11,7 @@ from nlpcli.cli import options, training_options
 
 @click.command(
     "train",
+    cls=training_options.UnderHeadings,
     epilog=options.examples(
         "nlpcli train book.txt -o book.safetensors --tui",
         "nlpcli train corpus:python-code -o code.safetensors --model gru --time 30",

@@ -112,7 +112,7 @@ class LanguageModel(Layer):
             **{name: value for name, value in vars(self.architecture).items() if value is not None},
             "parameters": self.parameter_count(),
             "unit": self.tokenizer.unit,
-            "vocabulary": self.tokenizer.size,
+            "vocab_size": self.tokenizer.size,
             "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
             "validation_loss": self.validation_loss,
         }

@@ -192,7 +192,7 @@ def test_divergence_stops_the_run_and_spares_the_old_model(train, optimizer, rat
         (["-o", "no/such/folder"], "abc", "folder does not exist"),
         (["-o", "model.pt"], "abc", "model.safetensors"),
         ([], '[\n {"text": "fine", "label": "pos"}]', "JSON array.*--task lm"),
-        (["--model", "nb", "--smoothing", 1e308], "abc", "not in the range"),
+        (["--model", "nb", "--smoothing", 1e308], "abc", "at most 1e.06"),
         (["-o", "-"], "abc", "needs a file's name"),
         (["--pattern", "a+"], "abc", "for a .tiktoken file"),
         (["--tokenizer", "gpt2.json", "--vocab-size", 300], "abc", "cannot change the tokenizer"),

@@ -129,6 +129,10 @@ def test_score_answers_before_its_input_ends(spawn, char_model):
         assert json.loads(process.stdout.readline())["text"] == line
 
 
+def test_a_pipe_that_is_not_the_prompt_is_pointed_out(spawn, char_model):
+    assert b"pass -" in spawn("generate", char_model, "-n", 1).communicate(b"the cat")[1]
+
+
 def test_a_closed_pipe_ends_generation_silently(spawn, char_model):
     process = spawn("generate", char_model, "-n", 10**9, "--quiet")
     assert process.stdout.readline()
