@@ -12,11 +12,11 @@ import numpy as np
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import kernel
 from nlpcli.tokenizers.base import LINE_END, UNKNOWN
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
-from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, rows_of, with_slack
+from nlpcli.tokenizers.memo import Memo
+from nlpcli.tokenizers.rows import Rows, rows_of, with_slack
 from nlpcli.tokenizers.splitting import Splitter
 
-_MOST_MEMORY = 1 << 25  # then the table is emptied; the common chunks are soon learned again
+_MEMORY = 1 << 25  # bytes
 _CHUNKS_AT_ONCE = 1 << 16
 
 
@@ -25,11 +25,15 @@ class ChunkTable:
 
     def __init__(self, splitter: Splitter, end: str, number: Callable[[list[str]], Ints]) -> None:
         """`number` gives each token's number, and -1 for `end`, a token that marks where a chunk ends."""
-        self._fold = splitter.fold
-        self._split = replace(splitter, lower=False).split
-        self._safe_cuts = _safe_cuts(splitter)
-        self._end, self._number = f" {end} ".encode(), number
-        self._chunks, self._tokens = Lexicon(), GrowingRows(np.int32)
+        self._fold, self._safe_cuts = splitter.fold, _safe_cuts(splitter)
+        split = replace(splitter, lower=False).split
+
+        def tokens_of(chunks: Rows) -> Rows:
+            text = f" {end} ".encode().join([*chunks.to_bytes(), b""]).decode("utf-8", "surrogatepass")
+            numbers = number(split(text))
+            return rows_of(numbers[numbers >= 0], np.diff(np.flatnonzero(numbers < 0), prepend=-1) - 1)
+
+        self._tokens = Memo(tokens_of, np.int32, _MEMORY)
 
     def numbers(self, text: str) -> Ints:
         """The numbers of the tokens of `text`, which must not be empty or hold `end`."""
@@ -37,21 +41,8 @@ class ChunkTable:
         cuts = np.empty(len(data) + 1, np.int64)
         count = _find_cuts(data, self._safe_cuts, cuts)
         chunks = Rows(with_slack(data), cuts[: count + 1])
-        batches = [
-            chunks.between(first, first + _CHUNKS_AT_ONCE) for first in range(0, count, _CHUNKS_AT_ONCE)
-        ]
-        return np.concatenate([self._look_up(batch) for batch in batches])
-
-    def _look_up(self, chunks: Rows) -> Ints:
-        if self._chunks.memory > _MOST_MEMORY:
-            self._chunks, self._tokens = Lexicon(), GrowingRows(np.int32)
-        found = self._chunks.number(chunks)
-        new = self._chunks.words.between(self._tokens.size, self._chunks.size).to_bytes()
-        new_text = self._end.join([*new, b""]).decode("utf-8", "surrogatepass")
-        numbers = self._number(self._split(new_text))
-        lengths = np.diff(np.flatnonzero(numbers < 0), prepend=-1) - 1
-        self._tokens.extend(rows_of(numbers[numbers >= 0], lengths))
-        return self._tokens.rows.join(found)
+        batches = [chunks.between(at, at + _CHUNKS_AT_ONCE) for at in range(0, count, _CHUNKS_AT_ONCE)]
+        return np.concatenate([*map(self._tokens.joined, batches)])
 
 
 def _safe_cuts(splitter: Splitter) -> Array:

@@ -12,9 +12,9 @@ from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING, read_lines, read_text
 from nlpcli.tokenizers.base import LINE_END, UNKNOWN
 from nlpcli.tokenizers.bpe.labels import labels_of
-from nlpcli.tokenizers.bpe.rows import byte_rows
 from nlpcli.tokenizers.bpe.spaced import LabelTable, continued
 from nlpcli.tokenizers.indexing import TokenIndex
+from nlpcli.tokenizers.rows import byte_rows
 from nlpcli.tokenizers.splitting import Splitter
 from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
 

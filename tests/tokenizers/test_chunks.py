@@ -37,7 +37,7 @@ def test_chunks_give_the_tokens_that_splitting_does(splitter, pieces, table_fill
         patch.setattr(indexing, "_LONG_PIECE", 1)
         if table_fills_up:
             patch.setattr(chunks, "_CHUNKS_AT_ONCE", 3)
-            patch.setattr(chunks, "_MOST_MEMORY", 300)
+            patch.setattr(chunks, "_MEMORY", 300)
         assert_same_as_splitting(splitter, pieces)
 
 

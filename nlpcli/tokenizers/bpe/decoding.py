@@ -3,23 +3,25 @@
 import codecs
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING
-from nlpcli.tokenizers.bpe.encoder import MEMORY_FOR_WORDS
 from nlpcli.tokenizers.bpe.labels import spelling_of
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
-from nlpcli.tokenizers.bpe.rows import GrowingRows, byte_rows
 from nlpcli.tokenizers.bpe.scanner import fields
 from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, is_utf8, stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
 from nlpcli.tokenizers.bpe.words import spaces_between_words
 from nlpcli.tokenizers.bpe.workers import StripeError, naming_lines, thread_count
+from nlpcli.tokenizers.memo import Memo
+from nlpcli.tokenizers.rows import byte_rows
 
+_MEMORY = 70_000_000  # bytes
 _SHOWN_BYTES = 40
+_LIST_MARKS_TO_SPACES = bytes.maketrans(b"[,]", b"   ")  # ids as Python and jq print them
 
 
 def decode_source(
@@ -34,21 +36,40 @@ def decode_source(
         pieces = _decode_array(tokenizer, source)
     else:
         blocks = arriving(source, None if is_utf8(encoding) else encoding)
-        cut = stripes(blocks, lambda data, start, end: data.rfind(b" ", start, end) + 1, True, source.name)
-        reader = _FieldReader(tokenizer, as_ids)
-        pieces = naming_lines(lambda: _Decoder(reader), cut, thread_count(threads), source.name)
+        cut = stripes(blocks, partial(_after_last, b" ," if as_ids else b" "), True, source.name)
+        pieces = naming_lines(_Decoder(tokenizer, as_ids), cut, thread_count(threads), source.name)
     return spaces_between_words(pieces) if tokenizer.rules.scheme == "words" else pieces
 
 
-class _FieldReader:
-    """Says what one label or id stands for."""
+def _after_last(separators: bytes, data: bytes, start: int, end: int) -> int:
+    return max(data.rfind(separator, start, end) for separator in separators) + 1
+
+
+class _Decoder:
+    """The encoder's mirror: it reads each new field once, and looks the rest up."""
 
     def __init__(self, tokenizer: BytePairTokenizer, as_ids: bool) -> None:
         self.rules, self._as_ids = tokenizer.rules, as_ids
         self._spellings = tokenizer.spellings.to_bytes()
         self._known = set() if as_ids else set(self._spellings)
+        self._texts = Memo(lambda new: byte_rows([*map(self._spelling, new.to_bytes())]), np.uint8, _MEMORY)
 
-    def spelling(self, field: bytes) -> bytes:
+    def __call__(self, stripe: bytes) -> bytes:
+        is_list = self._as_ids and (b"," in stripe or b"[" in stripe or b"]" in stripe)
+        words = fields(stripe.translate(_LIST_MARKS_TO_SPACES) if is_list else stripe)
+        with contextlib.suppress(NlpcliError):
+            return self._texts.joined(words).tobytes()
+        # One field at a time, to find the fault's line. It may also have been another thread's.
+        texts, lines = [], 0
+        for field in words.to_bytes():
+            try:
+                texts.append(self._spelling(field))
+            except NlpcliError as error:
+                raise StripeError(str(error), lines) from error
+            lines += field.endswith(b"\n")
+        return b"".join(texts)
+
+    def _spelling(self, field: bytes) -> bytes:
         """A field ends in its space or LF, and may have stray white space as well."""
         parts = field.removeprefix(codecs.BOM_UTF8).split()
         text = b"".join(map(self._of_id if self._as_ids else self._of_label, parts))
@@ -69,29 +90,6 @@ class _FieldReader:
             return spelling
         remedy = "for ids, pass --ids" if part.isdigit() else "decode with the one that encoded it"
         raise NlpcliError(f"{_shown(part)} is not a token of this tokenizer; {remedy}")
-
-
-class _Decoder:
-    """The encoder's mirror: it reads each new field once, and looks the rest up."""
-
-    def __init__(self, reader: _FieldReader) -> None:
-        self._reader = reader
-        self._lexicon, self._texts = Lexicon(), GrowingRows(np.uint8)
-
-    def __call__(self, stripe: bytes) -> bytes:
-        if self._lexicon.memory > MEMORY_FOR_WORDS // 4:
-            self._lexicon, self._texts = Lexicon(), GrowingRows(np.uint8)
-        words = fields(stripe)
-        numbers = self._lexicon.number(words)
-        texts: list[bytes] = []
-        try:
-            for field in self._lexicon.words.between(self._texts.size, self._lexicon.size).to_bytes():
-                texts.append(self._reader.spelling(field))
-        except NlpcliError as error:
-            at = words.bounds[np.argmax(numbers == self._texts.size + len(texts))]
-            raise StripeError(str(error), stripe.count(b"\n", 0, at)) from error
-        self._texts.extend(byte_rows(texts))
-        return self._texts.rows.join(numbers).tobytes()
 
 
 def _decode_array(tokenizer: BytePairTokenizer, source: Source) -> Iterator[bytes]:

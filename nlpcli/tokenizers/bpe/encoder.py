@@ -1,20 +1,21 @@
 """From text to ids: cut it into words, merge each new word once, and look the rest up."""
 
 import sys
+from functools import partial
 
 import numpy as np
 
 from nlpcli.core.arrays import Array, Ints, id_type
 from nlpcli.core.kernels import kernel
 from nlpcli.tokenizers.bpe.kinds import LINE_FEED
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.merging import MergeTable, merge_words, survivors
 from nlpcli.tokenizers.bpe.model import RESULT, MergeModel
 from nlpcli.tokenizers.bpe.pair_table import pair_table
-from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows
 from nlpcli.tokenizers.bpe.words import WordSplitter
+from nlpcli.tokenizers.memo import Memo
+from nlpcli.tokenizers.rows import SLACK, Rows
 
-MEMORY_FOR_WORDS = 140_000_000  # bytes, shared out among the threads
+MEMORY_FOR_WORDS = 140_000_000  # bytes
 
 
 class Merger:
@@ -65,26 +66,19 @@ class Merger:
 
 
 class Encoder:
-    """Encodes one text after another, remembering the words that it has met. For one thread at a time."""
+    """Encodes one text after another, remembering the words that it has met. Threads may share one."""
 
-    def __init__(
-        self, merger: Merger, *, special: bool, by_line: bool, memory: int = MEMORY_FOR_WORDS
-    ) -> None:
-        self._merger, self._memory = merger, memory
+    def __init__(self, merger: Merger, *, special: bool, by_line: bool) -> None:
         self.splitter = splitter_for(merger.model, special=special, by_line=by_line)
-        self.added = {text: token.id for text, token in self.splitter.added.items()}
-        self._id_type = id_type(merger.model.size) if merger.spells_everything else np.int32
-        self._lexicon, self._tokens = Lexicon(), GrowingRows(self._id_type)
+        self.tokens_of = partial(
+            merger.tokens, added={text: token.id for text, token in self.splitter.added.items()}
+        )
+        ids = id_type(merger.model.size) if merger.spells_everything else np.int32
+        self._tokens = Memo(self.tokens_of, ids, MEMORY_FOR_WORDS)
 
     def encode(self, data: bytes) -> Ints:
-        if self._lexicon.memory > self._memory:
-            self._lexicon, self._tokens = Lexicon(), GrowingRows(self._id_type)  # common words are soon back
         words = self.splitter.words(data)
-        numbers = self._lexicon.number(words)
-        new_words = self._lexicon.words.between(self._tokens.size, self._lexicon.size)
-        if new_words.size:
-            self._tokens.extend(self._merger.tokens(new_words, self.added))
-        return self._tokens.rows.join(numbers, most=len(words.flat))
+        return self._tokens.joined(words, most=len(words.flat))
 
 
 def splitter_for(model: MergeModel, *, special: bool, by_line: bool = False) -> WordSplitter:

@@ -18,7 +18,7 @@ from nlpcli.core.wording import byte_size, counted
 from nlpcli.files.atomic import is_device, replacing
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING
-from nlpcli.tokenizers.bpe.encoder import MEMORY_FOR_WORDS, Encoder, splitter_for
+from nlpcli.tokenizers.bpe.encoder import Encoder
 from nlpcli.tokenizers.bpe.spaced import LabelTable, continued
 from nlpcli.tokenizers.bpe.stripes import total_size, word_stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
@@ -40,7 +40,7 @@ class Encoding:
     special: bool = False  # whether special tokens in the text are recognised
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
-    _idle: dict[bool, list[Encoder]] = field(default_factory=lambda: {True: [], False: []})  # by `by_line`
+    _encoders: dict[bool, Encoder] = field(default_factory=dict)  # by `by_line`
 
     def lines(self, as_ids: bool) -> Iterator[bytes]:
         """A line of labels or ids for each line. Only the very last may lack its LF."""
@@ -136,27 +136,19 @@ class Encoding:
     def _encoded(
         self, source: Source, finish: Callable[[Ints, bytes], Result], by_line: bool
     ) -> Iterator[Result]:
-        """`finish(ids, stripe)` for each stripe. The encoders carry what they know from file to file."""
+        """`finish(ids, stripe)` for each stripe. The encoder carries what it knows from file to file."""
         threads, merger = thread_count(self.threads), self.tokenizer.merger
-        taken: list[Encoder] = []
+        if by_line not in self._encoders:
+            self._encoders[by_line] = Encoder(merger, special=self.special, by_line=by_line)
+        encoder = self._encoders[by_line]
 
-        def make_worker() -> Callable[[bytes], Result]:
-            try:
-                encoder = self._idle[by_line].pop()
-            except IndexError:
-                encoder = Encoder(
-                    merger, special=self.special, by_line=by_line, memory=MEMORY_FOR_WORDS // threads
-                )
-            taken.append(encoder)
-            return lambda stripe: finish(encoder.encode(stripe), stripe)
+        def work(stripe: bytes) -> Result:
+            return finish(encoder.encode(stripe), stripe)
 
-        splitter = splitter_for(self.tokenizer, special=self.special, by_line=by_line)
-        stripes = word_stripes(source, splitter, self.encoding)
+        stripes = word_stripes(source, encoder.splitter, self.encoding)
         if merger.spells_everything:  # then nothing can go wrong, and lines need no counting
-            yield from in_order(make_worker, stripes, threads)
-        else:
-            yield from naming_lines(make_worker, stripes, threads, source.name)
-        self._idle[by_line] += taken
+            return in_order(work, stripes, threads)
+        return naming_lines(work, stripes, threads, source.name)
 
 
 def _start_flushing(file: BinaryIO, flushed: int) -> int:

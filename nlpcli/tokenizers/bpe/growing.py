@@ -9,9 +9,9 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.tokenizers.bpe.counting import WordCounts
 from nlpcli.tokenizers.bpe.learning import Learner
 from nlpcli.tokenizers.bpe.model import WORD_SYMBOLS
-from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
 from nlpcli.tokenizers.bpe.rules import Added, Rules
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.rows import Rows, byte_rows
 
 _ALL_BYTES = [bytes([byte]) for byte in range(256)]
 

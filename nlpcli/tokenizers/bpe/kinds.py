@@ -8,7 +8,7 @@ import numpy as np
 from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.primitives.bits import packed, unsigned
-from nlpcli.tokenizers.bpe.rows import find_at_least
+from nlpcli.tokenizers.rows import find_at_least
 from nlpcli.tokenizers.splitting import pattern
 
 OTHER, LETTER, NUMBER, SPACE = 0, 1, 2, 3
@@ -71,8 +71,11 @@ def _classify_others(text: Array, leads: Ints, code_point_kinds: Array, kinds: A
         code, width = _decode(packed(text, at, 4))
         if code < len(code_point_kinds):
             kind = kinds[unsigned(at)] = code_point_kinds[unsigned(code)]
-            for offset in range(1, width):
-                kinds[unsigned(at + offset)] = APART_REST if kind == APART else kind
+            rest = APART_REST if kind == APART else kind
+            # These are all its other bytes at any width, and a loop's end would be hard to foresee.
+            kinds[unsigned(at + 1)] = kinds[unsigned(at + (width >> 1))] = kinds[unsigned(at + width - 1)] = (
+                rest
+            )
 
 
 @inline

@@ -11,7 +11,7 @@ import numpy as np
 from nlpcli.core.arrays import Ints
 from nlpcli.tokenizers.base import UNKNOWN
 from nlpcli.tokenizers.bpe.model import MergeModel
-from nlpcli.tokenizers.bpe.rows import Rows
+from nlpcli.tokenizers.rows import Rows
 
 SPACE_SIGN, WORD_END_SIGN = "␣", "</w>"
 

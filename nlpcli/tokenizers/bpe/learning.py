@@ -26,7 +26,7 @@ from nlpcli.core.kernels.primitives.memory import prefetch
 from nlpcli.core.limits import require_memory
 from nlpcli.tokenizers.bpe.heap import COUNT, TAG, replace_top, rise
 from nlpcli.tokenizers.bpe.pair_table import ABSENT, NUMBER, empty_pair_table, find_slot, put_pair
-from nlpcli.tokenizers.bpe.rows import Rows
+from nlpcli.tokenizers.rows import Rows
 
 LONGEST_TOKEN = 1024  # symbols; else text without spaces would grow one token a little at every merge
 MAX_SYMBOLS = 700_000_000  # three list entries for each must be countable in 31 bits

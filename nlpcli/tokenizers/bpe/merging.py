@@ -15,7 +15,7 @@ from nlpcli.core.arrays import Ints
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.tokenizers.bpe.pair_table import ABSENT, NUMBER, find_slot
-from nlpcli.tokenizers.bpe.rows import SLACK, Rows
+from nlpcli.tokenizers.rows import SLACK, Rows
 
 _NEVER = ABSENT << 32
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Ints
 from nlpcli.core.kernels import inline
-from nlpcli.tokenizers.bpe.lexicon import Whole, scramble
+from nlpcli.tokenizers.lexicon import Whole, scramble
 
 ABSENT = 2**31 - 1  # the number of a pair that is not there; as a rank, it comes after every other
 KEY, NUMBER = 0, 1  # the columns

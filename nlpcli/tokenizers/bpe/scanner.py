@@ -10,6 +10,7 @@ its two neighbours. So the loops here have no branches, and the processor takes 
     starts  ^ ^     ^ ^       ^     ^
 """
 
+import threading
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,15 +29,15 @@ from nlpcli.tokenizers.bpe.kinds import (
     SPACE,
     classify,
 )
-from nlpcli.tokenizers.bpe.rows import SLACK, Rows, find_at_least, with_room, with_slack
+from nlpcli.tokenizers.rows import SLACK, Rows, find_at_least, with_room, with_slack
 
 STARTS, SECOND_LOOK = 1, 2  # marks
 
 _APOSTROPHE, _D, _E, _L, _M, _R, _S, _T, _V = b"'delmrstv"
 
 
-class Scanner:
-    """Cuts one text after another into words. The words are valid until the next call."""
+class Scanner(threading.local):
+    """Cuts one text after another into words. The words are valid until the thread's next call."""
 
     def __init__(self, *, digits_apart: bool, lines_apart: bool) -> None:
         self._digit_kind = APART if digits_apart else NUMBER

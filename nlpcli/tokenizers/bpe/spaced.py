@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from nlpcli.core.arrays import Ints
-from nlpcli.tokenizers.bpe.rows import GrowingRows, byte_rows
+from nlpcli.tokenizers.rows import GrowingRows, byte_rows
 
 
 class LabelTable:

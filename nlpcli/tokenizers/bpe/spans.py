@@ -4,13 +4,15 @@ Under every well-known pattern a word ends where a space follows something visib
 """
 
 from collections.abc import Callable
+from itertools import chain, pairwise
 
 import numpy as np
 
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
-from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, rows_of, with_slack
+from nlpcli.core.arrays import Array, Ints
+from nlpcli.tokenizers.memo import Memo
+from nlpcli.tokenizers.rows import Rows, rows_of, with_slack
 
-_MEMORY = 40_000_000  # bytes; then the spans are forgotten
+_MEMORY = 80_000_000  # bytes
 _IS_VISIBLE = np.arange(256) > ord(" ")
 _IS_VISIBLE[[*range(0x80, 0x8B), 0x9F, 0xA0, 0xA8, 0xA9, 0xAF]] = False  # these may end a wide space
 
@@ -18,18 +20,24 @@ _IS_VISIBLE[[*range(0x80, 0x8B), 0x9F, 0xA0, 0xA8, 0xA9, 0xAF]] = False  # these
 class SpanMemory:
     def __init__(self, split: Callable[[bytes], list[bytes]]) -> None:
         """`split` gives a text's words, which must add up to the text."""
-        self._split = split
-        self._spans, self._word_lengths = Lexicon(), GrowingRows(np.int32)
+
+        def word_lengths(spans: Rows) -> Rows:
+            # One call splits many spans, wherever they meet as they would in a text.
+            data, bounds = spans.flat, spans.bounds - spans.bounds[0]
+            edges = [0, *bounds[1:-1][~_starts_span(data, bounds[1:-1])], len(data)]
+            words = chain.from_iterable(split(data[start:end].tobytes()) for start, end in pairwise(edges))
+            lengths = np.fromiter(map(len, words), np.int32)
+            return Rows(lengths, np.searchsorted(np.cumsum(lengths), bounds, "right"))
+
+        self._word_lengths = Memo(word_lengths, np.int32, _MEMORY)
 
     def words(self, data: bytes) -> Rows:
-        if self._spans.memory > _MEMORY:
-            self._spans, self._word_lengths = Lexicon(), GrowingRows(np.int32)
         text = with_slack(np.frombuffer(data, np.uint8))
         spaces = np.flatnonzero(text == ord(" "))
-        bounds = np.concatenate([[0], spaces[_IS_VISIBLE[text[spaces - 1]]], [len(data)]])
-        numbers = self._spans.number(Rows(text, bounds))
-        new = self._spans.words.between(self._word_lengths.size, self._spans.size)
-        lengths = np.fromiter(map(len, self._split(new.flat.tobytes())), np.int32)
-        words_before = np.searchsorted(np.cumsum(lengths), new.bounds - new.bounds[0], side="right")
-        self._word_lengths.extend(Rows(lengths, words_before))
-        return rows_of(text, self._word_lengths.rows.join(numbers, most=len(data)))
+        spans = Rows(text, np.concatenate([[0], spaces[_starts_span(text, spaces)], [len(data)]]))
+        return rows_of(text, self._word_lengths.joined(spans, most=len(data)))
+
+
+def _starts_span(text: Array, places: Ints) -> Array:
+    starts: Array = (text[places] == ord(" ")) & _IS_VISIBLE[text[places - 1]]
+    return starts

@@ -2,7 +2,6 @@
 
 import codecs
 import functools
-import threading
 from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
@@ -15,11 +14,11 @@ from nlpcli.tokenizers.base import LINE_END, Tokenizer
 from nlpcli.tokenizers.bpe.encoder import Encoder, Merger
 from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN, labels_of, token_labels
 from nlpcli.tokenizers.bpe.model import MergeModel
-from nlpcli.tokenizers.bpe.rows import byte_rows
 from nlpcli.tokenizers.bpe.rules import END_OF_WORD
-from nlpcli.tokenizers.bpe.stripes import text_stripes
+from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, text_stripes
 from nlpcli.tokenizers.bpe.words import spaces_between_words
-from nlpcli.tokenizers.bpe.workers import StripeError
+from nlpcli.tokenizers.bpe.workers import StripeError, in_order, thread_count
+from nlpcli.tokenizers.rows import byte_rows
 
 _SHORT_TEXT = 1000  # bytes; so few words are found sooner in a dict than an array can be set up
 _SHORT_WORDS_KEPT = 200_000
@@ -31,7 +30,6 @@ class BytePairTokenizer(MergeModel, Tokenizer):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.unknown_id = 0 if self.rules.scheme == "words" else None
-        self._lock = threading.Lock()
         self._encoders: dict[bool, tuple[Encoder, dict[bytes, list[int]]]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -115,19 +113,20 @@ class BytePairTokenizer(MergeModel, Tokenizer):
 
     def _encode(self, text: str | bytes, special: bool) -> Ints:
         data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
-        with self._lock:
-            if special not in self._encoders:
-                self._encoders[special] = Encoder(self.merger, special=special, by_line=False), {}
-            encoder, known = self._encoders[special]
-            if len(data) > _SHORT_TEXT:
-                return np.concatenate([*map(encoder.encode, text_stripes(data, encoder.splitter))])
-            if len(known) > _SHORT_WORDS_KEPT:
-                known.clear()
-            words = encoder.splitter.word_list(data)
-            if new_words := [word for word in words if word not in known]:
-                tokens = self.merger.tokens(byte_rows(new_words), encoder.added)
-                known.update({word: tokens.row(index).tolist() for index, word in enumerate(new_words)})
-            return np.fromiter(chain.from_iterable(map(known.__getitem__, words)), np.int32)
+        if special not in self._encoders:
+            self._encoders[special] = Encoder(self.merger, special=special, by_line=False), {}
+        encoder, known = self._encoders[special]
+        if len(data) > _SHORT_TEXT:
+            stripes = text_stripes(data, encoder.splitter)
+            threads = thread_count(None) if len(data) > 2 * STRIPE_BYTES else 1
+            return np.concatenate([*in_order(encoder.encode, stripes, threads)])
+        if len(known) > _SHORT_WORDS_KEPT:
+            self._encoders[special] = encoder, {}
+        words = encoder.splitter.word_list(data)
+        if new_words := [word for word in words if word not in known]:
+            tokens = encoder.tokens_of(byte_rows(new_words))
+            known.update({word: tokens.row(index).tolist() for index, word in enumerate(new_words)})
+        return np.fromiter(chain.from_iterable(map(known.__getitem__, words)), np.int32)
 
     def _missing_byte(self, ids: Ints) -> StripeError:
         """Some published vocabularies lack a few bytes. Other tools drop those silently."""

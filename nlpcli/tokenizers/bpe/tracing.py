@@ -12,8 +12,8 @@ from nlpcli.core.arrays import Ints
 from nlpcli.files.text import normalized
 from nlpcli.tokenizers.bpe.encoder import splitter_for
 from nlpcli.tokenizers.bpe.labels import labels_of, token_labels
-from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.rows import Rows, byte_rows
 
 
 class MergeRow(NamedTuple):

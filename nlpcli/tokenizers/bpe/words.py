@@ -4,10 +4,10 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 
-from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
 from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, END_OF_WORD, GPT2, PATTERNS, Added, Rules, compiled
 from nlpcli.tokenizers.bpe.scanner import Scanner, fields
 from nlpcli.tokenizers.bpe.spans import SpanMemory
+from nlpcli.tokenizers.rows import Rows, byte_rows
 
 _WORTH_SCANNING = 4000  # bytes; for fewer, the regular expression is done before the scanner has started
 
@@ -26,7 +26,7 @@ class WordSplitter:
         self.is_plain = self._quick_words is not None and not self.added
 
     def words(self, data: bytes) -> Rows:
-        """The words, valid until the next call."""
+        """The words, valid until the thread's next call."""
         if self.rules.scheme == "words":
             return fields(_with_word_ends(data))
         if self._quick_words and len(data) >= _WORTH_SCANNING:

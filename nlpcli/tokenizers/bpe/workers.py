@@ -1,6 +1,5 @@
 """Working through stripes on several threads, with the results in order."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -26,27 +25,17 @@ class StripeError(NlpcliError):
 
 
 def thread_count(wanted: int | None) -> int:
-    """Each thread learns the common words for itself, and one reads for all, so many gain little."""
+    """One thread reads and writes for all, so many gain little."""
     return wanted or default_threads(4)
 
 
-def in_order(
-    make_worker: Callable[[], Callable[[bytes], Result]], stripes: Iterable[bytes], threads: int
-) -> Iterator[Result]:
-    """Each thread makes one worker, and gives it stripes as it comes free. A PAUSE waits for them all."""
-    own = threading.local()
-
-    def work(stripe: bytes) -> Result:
-        if not hasattr(own, "worker"):
-            own.worker = make_worker()
-        result: Result = own.worker(stripe)
-        return result
-
+def in_order(work: Callable[[bytes], Result], stripes: Iterable[bytes], threads: int) -> Iterator[Result]:
+    """`map`, where threads take stripes as they come free. A PAUSE waits for them all."""
     pool = ThreadPoolExecutor(threads, "nlpcli")
     pending: deque[Future[Result]] = deque()
     try:
         for stripe in stripes:
-            if pending or len(stripe) >= _WORTH_A_THREAD:
+            if pending or (threads > 1 and len(stripe) >= _WORTH_A_THREAD):
                 if stripe != PAUSE:
                     pending.append(pool.submit(work, stripe))
                 while pending and (stripe == PAUSE or len(pending) > 2 * threads or pending[0].done()):
@@ -60,17 +49,12 @@ def in_order(
 
 
 def naming_lines(
-    make_worker: Callable[[], Callable[[bytes], Result]], stripes: Iterable[bytes], threads: int, name: str
+    work: Callable[[bytes], Result], stripes: Iterable[bytes], threads: int, name: str
 ) -> Iterator[Result]:
     """`in_order`, where a StripeError becomes a message that names the file and the line."""
-
-    def counting_lines() -> Callable[[bytes], tuple[Result, int]]:
-        worker = make_worker()
-        return lambda stripe: (worker(stripe), _count_lines(stripe))
-
     line = 1
     try:
-        for result, lines in in_order(counting_lines, stripes, threads):
+        for result, lines in in_order(lambda stripe: (work(stripe), _count_lines(stripe)), stripes, threads):
             line += lines
             yield result
     except StripeError as error:
@@ -78,6 +62,5 @@ def naming_lines(
 
 
 def _count_lines(stripe: bytes) -> int:
-    return int(
-        np.count_nonzero(np.frombuffer(stripe, np.uint8) == ord("\n"))
-    )  # ten times bytes.count's speed
+    """At ten times the speed of `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(stripe, np.uint8) == ord("\n")))

@@ -2,23 +2,12 @@ import random
 
 import pytest
 
-from nlpcli.core.kernels import Kernel
 from nlpcli.files.sources import Source
 from nlpcli.tokenizers.bpe import save_tokenizer, stripes, words, workers
 from nlpcli.tokenizers.bpe.training import train_tokenizer
 from tests.tokenizers.bpe.naive import SCRAPS
 
 LECTURE = "low 5\nlower 2\nnewest 6\nwidest 3\n"
-
-
-@pytest.fixture(scope="module", params=["compiled", "uncompiled"])
-def either_way(request):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            Kernel, "sized", lambda self, _: self if request.param == "compiled" else self.interpreted
-        )
-        patch.setattr(words, "_WORTH_SCANNING", 1)
-        yield
 
 
 @pytest.fixture

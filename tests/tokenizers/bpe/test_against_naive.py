@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 
 from nlpcli.files.sources import Source
 from nlpcli.files.text import normalized
-from nlpcli.tokenizers.bpe import encoding, stripes
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
-from nlpcli.tokenizers.bpe.rows import byte_rows
+from nlpcli.tokenizers.bpe import encoder, encoding, stripes
 from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules
 from nlpcli.tokenizers.bpe.scanner import Scanner
+from nlpcli.tokenizers.bpe.spans import SpanMemory
 from nlpcli.tokenizers.bpe.tracing import Trace, words_of
 from nlpcli.tokenizers.bpe.training import train_tokenizer
 from nlpcli.tokenizers.bpe.words import WordSplitter
+from nlpcli.tokenizers.rows import byte_rows
 from tests.tokenizers.bpe import naive
 
 
@@ -65,19 +65,11 @@ def test_lines_digits_and_added_tokens_stand_apart(either_way, data, digits, by_
     assert splitter.words(data).to_bytes() == expected == splitter.word_list(data)
 
 
-@given(
-    batches=st.lists(
-        st.lists(st.tuples(st.integers(0, 33), st.binary(min_size=1, max_size=2)), max_size=40), max_size=4
-    )
-)
-def test_the_lexicon_numbers_words_as_a_dict_does(either_way, batches):
-    lexicon, numbers = Lexicon(), {}
-    for batch in batches:
-        words = [bytes(zeros) + ending for zeros, ending in batch] * 2  # alike but for their ends and lengths
-        assert lexicon.number(byte_rows(words)).tolist() == [
-            numbers.setdefault(word, len(numbers)) for word in words
-        ]
-    assert lexicon.words.to_bytes() == list(numbers)
+def test_spans_that_other_threads_met_are_not_taken_for_neighbours():
+    spans = SpanMemory(naive.split)
+    spans._word_lengths._known.lexicon.number(byte_rows([b"un", b"do\n", b"\n", b" it"]))
+    for data in (b"un", b"do\n", b"\n", b"un it"):
+        assert spans.words(data).to_bytes() == naive.split(data)
 
 
 @given(data=naive.any_bytes.filter(len), other=naive.any_bytes)
@@ -120,7 +112,7 @@ def test_stripes_and_threads_change_nothing(tiny_stripes, monkeypatch, tmp_path,
     tokenizer = train(medley, merges=60, threads=threads)
     merges = naive.learn(naive.symbols(medley, "bytes"), 60)
     assert naive.merges_of(tokenizer) == merges
-    monkeypatch.setattr(encoding, "MEMORY_FOR_WORDS", 50_000)  # so that the words are forgotten several times
+    monkeypatch.setattr(encoder, "MEMORY_FOR_WORDS", 50_000)  # so that the words are forgotten several times
     list(
         encoding.Encoding(tokenizer, [Source("text", data=medley)], threads=threads).save(
             tmp_path / "ids.npy"

@@ -223,6 +223,7 @@ def test_an_unknown_id_names_its_line_in_any_stripe(nlpcli, tiny_stripes, tok):
 
 
 def test_ids_may_be_spaced_as_people_type_them(nlpcli, tok):
+    assert nlpcli("bpe", "decode", tok, "--ids", stdin="[104,105]\n[104, 33]\n[]\n").out == "hi\nh!\n\n"
     assert nlpcli("bpe", "decode", tok, "--ids", stdin="\ufeff 104  105\t033 \r\n").out == "hi!\n"
 
 

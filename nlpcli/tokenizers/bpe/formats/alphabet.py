@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from nlpcli.core.arrays import Ints
-from nlpcli.tokenizers.bpe.rows import Rows, rows_of
+from nlpcli.tokenizers.rows import Rows, rows_of
 
 _THEMSELVES = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _MOVED = [byte for byte in range(256) if byte not in _THEMSELVES]  # to U+0100 onward, in order

@@ -11,9 +11,9 @@ from nlpcli.files.sources import Source
 from nlpcli.files.text import read_lines
 from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN
 from nlpcli.tokenizers.bpe.model import WORD_SYMBOLS
-from nlpcli.tokenizers.bpe.rows import byte_rows
 from nlpcli.tokenizers.bpe.rules import END_OF_WORD, Rules
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.rows import byte_rows
 
 _HEADER = "#version:"
 

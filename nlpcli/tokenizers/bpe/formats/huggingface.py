@@ -11,11 +11,11 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.tokenizers.bpe.formats.alphabet import from_names, halves_of, to_names
 from nlpcli.tokenizers.bpe.formats.json_keys import Keys, parse
 from nlpcli.tokenizers.bpe.formats.pipeline import read_rules, write_rules
-from nlpcli.tokenizers.bpe.lexicon import Lexicon
 from nlpcli.tokenizers.bpe.model import MAX_TOKENS
-from nlpcli.tokenizers.bpe.rows import GrowingRows, Rows, byte_rows
 from nlpcli.tokenizers.bpe.rules import Added
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.lexicon import Lexicon
+from nlpcli.tokenizers.rows import GrowingRows, Rows, byte_rows
 
 # The model's other features, with the values that leave them off.
 _OFF: dict[str, tuple[object, ...]] = {

@@ -18,9 +18,9 @@ from nlpcli.core.notices import notify
 from nlpcli.tokenizers.bpe.merging import MergeTable, Workspace, merge_word, workspace_for
 from nlpcli.tokenizers.bpe.model import MAX_TOKENS, RESULT
 from nlpcli.tokenizers.bpe.pair_table import empty_pair_table, find_slot, put_pair
-from nlpcli.tokenizers.bpe.rows import Rows, byte_rows
 from nlpcli.tokenizers.bpe.rules import GPT2, PATTERNS, Rules, find_pattern
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
+from nlpcli.tokenizers.rows import Rows, byte_rows
 
 _NEVER_FROM_GPT2 = re.compile(rb"[!-~]\n|[!-&(-/][A-Za-z]")
 

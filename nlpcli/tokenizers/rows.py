@@ -106,7 +106,8 @@ class GrowingRows:
 
     @property
     def rows(self) -> Rows:
-        return self.storage.between(0, self.size)
+        size = self.size  # first, since another thread may be adding rows
+        return self.storage.between(0, size)
 
     @property
     def item_count(self) -> int:

@@ -3,6 +3,7 @@
 Sixty megabytes of English hold twelve million words, but only 335,000 different ones.
 """
 
+import threading
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from nlpcli.core.arrays import Array, Ints
 from nlpcli.core.kernels import inline, kernel
 from nlpcli.core.kernels.primitives.bits import copy_padded, packed, unsigned
 from nlpcli.core.kernels.primitives.memory import prefetch
-from nlpcli.tokenizers.bpe.rows import SLACK, GrowingRows, Rows, copy_items, find_at_least, with_room
+from nlpcli.tokenizers.rows import GrowingRows, Rows, copy_items
 
 Whole = TypeVar("Whole", int, Ints)
 
@@ -25,19 +26,18 @@ _SEARCHES = 128
 class _Table(NamedTuple):
     slots: Ints  # a word's number, at its hash or in the first free slot after
     keys: Ints  # two items for each number: the word's first bytes, padded with its length
-    words: Rows
-    batch: Ints  # room for the keys being looked up
 
 
 class Lexicon:
-    """Given `to be or not to be`, `number` gives 0 1 2 3 0 1, and `words` is then `to be or not`."""
+    """Given `to be or not to be`, `number` gives 0 1 2 3 0 1, and `words` is then `to be or not`.
+
+    Threads may share one. They guess without the lock, since a word that is half added is only a miss.
+    """
 
     def __init__(self) -> None:
         self._words = GrowingRows(np.uint8)
-        self._slots = np.zeros(16, np.int32)
-        self._keys = np.zeros(2, np.int64)
-        self._batch = np.zeros(2 * _BATCH, np.int64)
-        self._missed = np.zeros(0, np.int64)
+        self._table = _Table(np.zeros(1, np.int32), np.zeros(2, np.int64))
+        self._adding = threading.Lock()
 
     @property
     def size(self) -> int:
@@ -50,29 +50,29 @@ class Lexicon:
     @property
     def memory(self) -> int:
         """About how many bytes these words take up, with whatever is kept for each."""
-        return 100 * self.size + 6 * self._words.item_count
+        return 100 * self.size + 6 * len(self.words.flat)
 
     def number(self, words: Rows) -> Ints:
         """Each word's number. No word may be empty."""
-        numbers, is_missed = np.empty(words.size, np.int32), np.empty(words.size + SLACK, np.uint8)
-        _guess.sized(words.size * 3)(self._table(), words, numbers, is_missed)
-        self._missed = with_room(self._missed, 0, words.size + SLACK)
-        if misses := find_at_least(is_missed, words.size, 1, self._missed):
-            self._reserve(misses, len(words.flat))
+        numbers, missed = np.empty(words.size, np.int32), np.empty(words.size, np.int32)
+        batch = np.empty(2 * _BATCH, np.int64)  # room for the keys being looked up
+        if misses := _guess.sized(words.size * 3)(self._table, words, batch, numbers, missed):
             search = _search.sized(misses * 4 + len(words.flat) / 8)
-            self._words.size = search(self._table(), self.size, words, self._missed[:misses], numbers)
+            with self._adding:
+                self._reserve(misses, len(words.flat), batch)
+                self._words.size = search(
+                    self._table, self._words.storage, self.size, words, batch, missed[:misses], numbers
+                )
         return numbers
 
-    def _table(self) -> _Table:
-        return _Table(self._slots, self._keys, self._words.storage, self._batch)
-
-    def _reserve(self, words: int, characters: int) -> None:
-        most = self.size + words
+    def _reserve(self, words: int, characters: int, batch: Ints) -> None:
+        most, room = self.size + words, len(self._table.slots)
         self._words.reserve(words, characters)
-        self._keys = with_room(self._keys, 2 * (self.size + 1), 2 * (most + 1))
-        if self.size > 0.5 * len(self._slots) or most > 0.75 * len(self._slots):
-            self._slots = np.zeros(4 << most.bit_length(), np.int32)
-            _refill.sized(self.size * 3)(self._table(), self.size)
+        if self.size > 0.5 * room or most > 0.75 * room:
+            room = 4 << most.bit_length()
+            table = _Table(np.zeros(room, np.int32), np.zeros(2 * room, np.int64))
+            _refill.sized(self.size * 3)(table, self.words, batch)
+            self._table = table
 
 
 @inline
@@ -88,24 +88,25 @@ def _hash(low: int, high: int) -> int:
 
 
 @inline
-def _first_slot(table: _Table, words: Rows, index: int, key_at: int) -> int:
+def _first_slot(table: _Table, words: Rows, index: int, batch: Ints, key_at: int) -> int:
     """Where a word hashes to, by all its bytes. Its key is left in the batch."""
     start = words.bounds[index]
     length = words.bounds[index + 1] - start
-    copy_padded(words.items, start, min(length, _KEY_BYTES + 1), table.batch, key_at)
-    code = _hash(table.batch[key_at], table.batch[key_at + 1])
+    copy_padded(words.items, start, min(length, _KEY_BYTES + 1), batch, key_at)
+    code = _hash(batch[key_at], batch[key_at + 1])
     for offset in range(_KEY_BYTES, length, 8):
         code = _hash(packed(words.items, start + offset, length - offset), code)
     return code & (len(table.slots) - 1)
 
 
 @kernel
-def _guess(table: _Table, words: Rows, numbers: Ints, is_missed: Array) -> None:
-    """Most words are short, known, and in the slot that they hash to. Mark those that are not.
+def _guess(table: _Table, words: Rows, batch: Ints, numbers: Ints, missed: Ints) -> int:
+    """Most words are short, known, and in the slot that they hash to. List those that are not.
 
     In short loops with no branches, the processor has many words' memory on its way at once.
     """
-    slots, keys, _, batch = table
+    slots, keys = table
+    misses = 0
     for first in range(0, len(numbers), _BATCH):
         count = min(_BATCH, len(numbers) - first)
         for at in range(count):
@@ -122,17 +123,21 @@ def _guess(table: _Table, words: Rows, numbers: Ints, is_missed: Array) -> None:
         for at in range(count):
             key, low, high = 2 * (numbers[unsigned(first + at)] + 1), batch[2 * at], batch[2 * at + 1]
             differences = (keys[unsigned(key)] ^ low) | (keys[unsigned(key + 1)] ^ high)
-            is_missed[unsigned(first + at)] = (differences != 0) | (high >> 56 > _KEY_BYTES)
+            missed[unsigned(misses)] = first + at
+            misses += (differences != 0) | (high >> 56 > _KEY_BYTES)
+    return misses
 
 
 @kernel
-def _search(table: _Table, size: int, words: Rows, missed: Ints, numbers: Ints) -> int:
+def _search(
+    table: _Table, known: Rows, size: int, words: Rows, batch: Ints, missed: Ints, numbers: Ints
+) -> int:
     """Look through the slots for each missed word, and add it if it is new. Gives the new size."""
-    slots, keys, known, batch = table
+    slots, keys = table
     for first in range(0, len(missed), _SEARCHES):
         count = min(_SEARCHES, len(missed) - first)
         for at in range(count):
-            batch[3 * at + 2] = _first_slot(table, words, missed[first + at], 3 * at)
+            batch[3 * at + 2] = _first_slot(table, words, missed[first + at], batch, 3 * at)
             prefetch(slots, batch[3 * at + 2])
         for at in range(count):
             slot = batch[3 * at + 2]
@@ -172,10 +177,10 @@ def _ends_alike(known: Rows, number: int, text: Array, start: int, length: int) 
 
 
 @kernel
-def _refill(table: _Table, size: int) -> None:
-    slots, _, known, _ = table
-    for number in range(size):
-        slot = _first_slot(table, known, number, 0)
+def _refill(table: _Table, known: Rows, batch: Ints) -> None:
+    slots, keys = table
+    for number in range(1, len(known.bounds)):
+        slot = _first_slot(table, known, number - 1, batch, 0)
         while slots[slot] != EMPTY:
             slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = number + 1
+        slots[slot], keys[2 * number], keys[2 * number + 1] = number, batch[0], batch[1]

@@ -1,0 +1,62 @@
+"""Working each distinct word out once, and looking it up ever after. All the speed on long texts is this."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from numpy.typing import DTypeLike
+
+from nlpcli.core.arrays import Array
+from nlpcli.tokenizers.lexicon import Lexicon
+from nlpcli.tokenizers.rows import GrowingRows, Rows
+
+
+class Memo:
+    """`work_out` takes words and gives a row for each, such as its ids. It is asked about new words only.
+
+    Threads may share a memo. When it passes `memory` bytes it starts afresh: common words are soon back.
+    """
+
+    def __init__(self, work_out: Callable[[Rows], Rows], dtype: DTypeLike, memory: int) -> None:
+        self._work_out, self._dtype, self._memory = work_out, dtype, memory
+        self._known = _Known(dtype)
+
+    def joined(self, words: Rows, most: int | None = None) -> Array:
+        """The words' rows, end to end. `most` bounds their length."""
+        if self._known.lexicon.memory > self._memory:
+            self._known = _Known(self._dtype)
+        known = self._known
+        numbers = known.lexicon.number(words)
+        try:
+            known.catch_up(self._work_out)
+        except BaseException:
+            self._known = _Known(self._dtype)  # some words are left without a row
+            raise
+        return known.answers.storage.join(numbers, most)
+
+
+class _Known:
+    """Row `i` of `answers` belongs to word `i` of `lexicon`."""
+
+    def __init__(self, dtype: DTypeLike) -> None:
+        self.lexicon, self.answers = Lexicon(), GrowingRows(dtype)
+        self._claiming, self._claimed = threading.Lock(), 0
+        self._last_turn: Future[None] = Future()
+        self._last_turn.set_result(None)
+
+    def catch_up(self, work_out: Callable[[Rows], Rows]) -> None:
+        """Threads work on different new words side by side, and take turns to add their rows in order."""
+        turn: Future[None] = Future()
+        try:
+            with self._claiming:
+                words = self.lexicon.words
+                new, self._claimed = words.between(self._claimed, words.size), words.size
+                earlier, self._last_turn = self._last_turn, turn
+            rows = work_out(new) if new.size else None
+            earlier.result()
+            if rows is not None:
+                self.answers.extend(rows)
+        except BaseException as error:
+            turn.set_exception(error)
+            raise
+        turn.set_result(None)
