@@ -18,7 +18,7 @@ from tag_data import read_sentences
 from torch import nn
 
 from nlpcli.nn.lesson import Share
-from nlpcli.tasks.batches import Batches, alike_in_length
+from nlpcli.tasks.batches import TokenBatches, alike_in_length
 from nlpcli.tasks.request import Choices
 from nlpcli.tasks.tag import defaults
 from nlpcli.tasks.tag.encoders import Architecture
@@ -100,7 +100,7 @@ def train(data, valid, path):
     features = Features.of_words(Counter(dict(zip(text.words, word_counts.tolist(), strict=True))))
     rows, held_rows = features.encode(text.words), features.encode(held_text.words)
     chance_hidden = RARITY / (RARITY + np.bincount(rows.ravel(), word_counts.repeat(len(KINDS))))
-    batches = Batches(
+    batches = TokenBatches(
         np.arange(len(text.lengths)), text.lengths, defaults.choose_batch(len(text.lengths), Choices()), 0
     )
     recipe = defaults.choose_recipe(SHAPE, len(y), batches.epoch_steps)

@@ -35,6 +35,26 @@ class Batches:
         return [batches[at] for at in random.permutation(len(batches))]
 
 
+class TokenBatches(Batches):
+    """For a loss on each token: batches with about as many tokens each, and `size` texts on average.
+
+    A batch's texts are all of nearly one length, so next to nothing is padding.
+    """
+
+    def __init__(self, rows: Ints, lengths: Ints, size: int, seed: int) -> None:
+        super().__init__(rows, lengths, size, seed)
+        ordered = np.sort(lengths[rows])
+        batch_of = (np.cumsum(ordered) - ordered) * self.epoch_steps // ordered.sum()
+        self._cuts = np.flatnonzero(np.diff(batch_of)) + 1
+        self.epoch_steps = len(self._cuts) + 1  # fewer, if some texts are longer than a batch
+
+    def _deal(self, epoch: int) -> list[Ints]:
+        random = np.random.default_rng([self.seed, epoch])
+        rows = random.permutation(self.rows)
+        batches = np.split(rows[np.argsort(self.lengths[rows], kind="stable")], self._cuts)
+        return [batches[at] for at in random.permutation(len(batches))]
+
+
 def alike_in_length(lengths: Ints, most_positions: int) -> Iterator[Ints]:
     """Indices in groups, longest first. A group is at most half padding, and has `most_positions` at most."""
     order = np.argsort(-lengths, kind="stable")

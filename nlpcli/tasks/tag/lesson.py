@@ -7,7 +7,7 @@ import numpy as np
 from nlpcli.core.threads import Pool
 from nlpcli.nn.layer import Pass
 from nlpcli.nn.lesson import Lesson, Outcome, Share
-from nlpcli.tasks.batches import Batches
+from nlpcli.tasks.batches import TokenBatches
 from nlpcli.tasks.tag.dataset import Dataset
 from nlpcli.tasks.tag.metrics import Tally
 from nlpcli.tasks.tag.model import Tagger, Words
@@ -27,7 +27,7 @@ class SentenceTags(Lesson):
         self.text, self.y = data.training.numbered(model.tags)
         self.held_text, self.held_y = data.held_out.numbered(model.tags)
         self.words, self.held_words = model.encode(self.text.words), model.encode(self.held_text.words)
-        self.batches = Batches(np.arange(len(data.training)), self.text.lengths, batch, seed)
+        self.batches = TokenBatches(np.arange(len(data.training)), self.text.lengths, batch, seed)
 
         # Every training word is known, and many later ones will not be. So a feature that occurs n times
         # is passed off as unknown with probability α / (α + n), and the model learns to do without it.

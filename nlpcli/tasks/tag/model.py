@@ -14,7 +14,7 @@ from nlpcli.files.container import Stored, load_stored, pack_strings
 from nlpcli.files.destination import CHECKPOINT_PART
 from nlpcli.nn.crf import CRF
 from nlpcli.nn.dropout import dropout
-from nlpcli.nn.embedding import Embedding, Lookup
+from nlpcli.nn.embedding import Lookup
 from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.linear import Linear
@@ -22,6 +22,7 @@ from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.tag.encoders import Architecture, make_encoder
 from nlpcli.tasks.tag.spans import marks_spans, well_formed_pairs
 from nlpcli.tasks.tag.spelling import Features
+from nlpcli.tasks.tag.summed_embedding import SummedEmbedding
 from nlpcli.tasks.tag.word_vectors import WordVectors
 
 KIND = "tagger"
@@ -59,7 +60,7 @@ class Tagger(Layer):
         self.tagset, self.features, self.vectors, self.architecture = tagset, features, vectors, architecture
         self.tags, self.has_spans = tagset.tags, marks_spans(tagset.tags)
         self.history = History()
-        self.embedding = Embedding(len(features), architecture.embedding, start, spread=0.1)
+        self.embedding = SummedEmbedding(len(features), architecture.embedding, start)
         self.encoder = make_encoder(architecture, architecture.embedding + vectors.size, start)
         self.output = Linear(self.encoder.outputs, len(self.tags), start)
         self.crf = CRF(len(self.tags), start)
@@ -78,10 +79,11 @@ class Tagger(Layer):
         return Words(self.features.encode(words), self.vectors.rows_of(words))
 
     def embed(self, words: Words, run: Pass) -> tuple[Floats, Callable[[Floats], None]]:
-        """A word's vector is the sum of its features' embeddings, with any pretrained one beside it."""
-        parts, embedding_backward = self.embedding.forward(words.features.T, run)  # (F, W, E)
-        X = np.concatenate([parts.sum(axis=0), words.vectors], axis=1)
-        return X, lambda dX: embedding_backward(np.broadcast_to(dX[:, : parts.shape[2]], parts.shape))
+        """A word's vector from its spelling, with any pretrained one beside it."""
+        X, backward = self.embedding.forward(words.features, run)
+        if not self.vectors.size:
+            return X, backward
+        return np.concatenate([X, words.vectors], axis=1), lambda dX: backward(dX[:, : X.shape[1]])
 
     def forward(
         self, words: Words, ids: Ints, lengths: Ints, run: Pass
