@@ -3,59 +3,94 @@
 Shapes are written with T for the queries' positions, S for the keys', N for heads and D for a head's size.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from nlpcli.core.arrays import Array, Floats
+from nlpcli.core.kernels import kernel
+from nlpcli.core.kernels.primitives.exp import exp_of_negative
+from nlpcli.nn.activations import ONE
 from nlpcli.nn.layer import Pass
 
 _HIDDEN_SCORE = np.float32(-1e9)  # unlike −∞, it gives no NaN for a query that may see nothing
+_MICROSECONDS_A_SCORE = 1.0  # in plain Python
 
 
 class Attended(NamedTuple):
-    values: Floats  # (T, B, N, D)
-    weights: Floats  # (S, B, N, T); those of one query add up to 1
+    values: Floats  # (B, N, T, D)
+    weights: Floats  # (B, N, S, T); those of one query add up to 1
+
+
+class AttentionBackward(Protocol):
+    def __call__(self, dY: Floats, first_key: int = 0, /) -> tuple[Floats, Floats, Floats]:
+        """dQ, and dK and dV from `first_key` on."""
 
 
 def hiding(is_hidden: Array) -> Floats:
     """What to add to the scores so that these keys get no weight at all."""
-    mask: Floats = is_hidden * _HIDDEN_SCORE
-    return mask
+    return np.ascontiguousarray(is_hidden * _HIDDEN_SCORE)
 
 
-def attend(
-    Q: Floats, K: Floats, V: Floats, mask: Floats | None, run: Pass
-) -> tuple[Attended, Callable[[Floats], tuple[Floats, Floats, Floats]]]:
-    """y_t = Σ_s α_ts v_s, with α_t = softmax_s(q_t·k_s + mask). The way back gives dQ, dK and dV.
+def attend(Q: Floats, K: Floats, V: Floats, mask: Floats, run: Pass) -> tuple[Attended, AttentionBackward]:
+    """y_t = Σ_s α_ts v_s, with α_t = softmax_s(q_t·k_s + mask).
 
-    Keys come first in the scores, and so in `mask`: numpy sums over a first axis several times faster.
+    Q is (B, N, T, D), K and V are (B, N, S, D), and the mask is (B or 1, S, T). Keys come before queries
+    in the scores, so that the softmax can take all of a head's queries side by side.
     """
-    alpha = _match(K, Q, run)
-    if mask is not None:
-        alpha += mask
-    alpha -= alpha.max(axis=0)
-    np.exp(alpha, out=alpha)
-    alpha *= 1 / alpha.sum(axis=0)
+    alpha = _product(K, Q.swapaxes(2, 3), run)
+    softmax = _softmax if run.compiled else _softmax.sized(alpha.size * _MICROSECONDS_A_SCORE)
+    softmax(alpha, mask, top := np.empty(Q.shape[2], Q.dtype), total := np.empty_like(top))
 
-    def backward(dY: Floats) -> tuple[Floats, Floats, Floats]:
-        d_scores = _match(V, dY, run)  # ∂L/∂α_ts = dy_t·v_s, and then through the softmax:
-        d_scores -= np.einsum("sbnt,sbnt->bnt", alpha, d_scores)
-        d_scores *= alpha  # ∂L/∂score_ts = α_ts (∂L/∂α_ts − Σ_r α_tr ∂L/∂α_tr)
-        return _mix(d_scores.swapaxes(0, 3), K, run), _mix(d_scores, Q, run), _mix(alpha, dY, run)
+    def backward(dY: Floats, first_key: int = 0) -> tuple[Floats, Floats, Floats]:
+        d_scores = _product(V, dY.swapaxes(2, 3), run)  # ∂L/∂α_ts = dy_t·v_s
+        _softmax_backward(alpha, d_scores, total)
+        dQ = _product(d_scores.swapaxes(2, 3), K, run)
+        return dQ, _product(d_scores[:, :, first_key:], Q, run), _product(alpha[:, :, first_key:], dY, run)
 
-    return Attended(_mix(alpha.swapaxes(0, 3), V, run), alpha), backward
+    return Attended(_product(alpha.swapaxes(2, 3), V, run), alpha), backward
 
 
-def _match(X: Floats, Y: Floats, run: Pass) -> Floats:
-    """x_i·y_j for each pair of positions: from (I, B, N, D) and (J, B, N, D) to (I, B, N, J)."""
-    return _mix(X, Y.swapaxes(0, 3), run)
+def _product(X: Floats, Y: Floats, run: Pass) -> Floats:
+    """A matrix product for each head of each text."""
+    return np.matmul(X, Y, out=run.empty((*X.shape[:3], Y.shape[3]), X.dtype))
 
 
-def _mix(weights: Floats, X: Floats, run: Pass) -> Floats:
-    """Σ_j weight_ij x_j: from (I, B, N, J) and (J, B, N, D) to (I, B, N, D)."""
-    mixed = run.empty((*weights.shape[:3], X.shape[3]), X.dtype)
-    by_head = (1, 2, 0, 3)
-    np.matmul(weights.transpose(by_head), X.transpose(by_head), out=mixed.transpose(by_head))
-    return mixed
+@kernel
+def _softmax(alpha: Floats, mask: Floats, top: Floats, total: Floats) -> None:
+    """Turn the scores into α. Taking out each query's `top` score keeps exp from overflowing."""
+    B, N, S, T = alpha.shape
+    for b in range(B):
+        text = b % len(mask)
+        for n in range(N):
+            for t in range(T):
+                top[t], total[t] = -np.inf, 0
+            for s in range(S):
+                for t in range(T):
+                    alpha[b, n, s, t] = score = alpha[b, n, s, t] + mask[text, s, t]
+                    top[t] = score if score > top[t] else top[t]
+            for s in range(S):
+                for t in range(T):
+                    alpha[b, n, s, t] = weight = exp_of_negative(alpha[b, n, s, t] - top[t])
+                    total[t] += weight
+            for t in range(T):
+                total[t] = ONE / total[t]
+            for s in range(S):
+                for t in range(T):
+                    alpha[b, n, s, t] *= total[t]
+
+
+@kernel
+def _softmax_backward(alpha: Floats, d_alpha: Floats, mean: Floats) -> None:
+    """∂L/∂score_ts = α_ts (∂L/∂α_ts − Σ_r α_tr ∂L/∂α_tr), in place of ∂L/∂α."""
+    B, N, S, T = alpha.shape
+    for b in range(B):
+        for n in range(N):
+            for t in range(T):
+                mean[t] = 0
+            for s in range(S):
+                for t in range(T):
+                    mean[t] += alpha[b, n, s, t] * d_alpha[b, n, s, t]
+            for s in range(S):
+                for t in range(T):
+                    d_alpha[b, n, s, t] = alpha[b, n, s, t] * (d_alpha[b, n, s, t] - mean[t])

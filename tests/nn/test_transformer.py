@@ -61,15 +61,24 @@ def naive(model, X):
 
 
 def test_attention_gradients(check_gradients):
-    Q, K, V, dY = (random.normal(size=(length, 2, 3, 4)) for length in (3, 5, 5, 3))
-    mask = hiding(np.arange(5)[:, None, None, None] >= np.array([5, 2])[:, None, None])
+    Q, K, V, dY = (random.normal(size=(2, 3, length, 4)) for length in (3, 5, 5, 3))
+    mask = hiding(np.arange(5)[:, None] >= np.array([[[5, 4, 3]], [[2, 2, 1]]]))
 
     def loss(run):
         attended, backward = attend(Q, K, V, mask, run)
-        assert not attended.weights[2:, 1].any()
+        assert not attended.weights[1, :, 2:].any()
         return (attended.values * dY).sum(), lambda: backward(dY)
 
     check_gradients(loss, inputs=[Q, K, V], places=40)
+
+
+def test_attention_in_single_precision_keeps_to_the_softmax():
+    Q, K, V = random.normal(0, 2, (3, 2, 3, 70, 4)).astype(np.float32)
+    mask = hiding(np.arange(70)[None, :, None] > np.arange(70))
+    weights = attend(Q, K, V, mask, Pass(compiled=True))[0].weights.swapaxes(2, 3)
+    exact = softmax((Q @ K.swapaxes(2, 3)).astype(float) + mask[0].T)
+    np.testing.assert_allclose(weights, exact, atol=1e-20, rtol=1e-4)
+    assert not np.triu(weights, 1).any()
 
 
 def test_normalization_gradients(check_gradients):
@@ -124,7 +133,7 @@ def test_reading_on_from_the_cache_equals_reading_at_once(context, piece):
     for first in range(0, len(X), piece):
         Y, state = read(model, X[first : first + piece], state)
         outputs.append(Y)
-        assert state.shape[3] < context
+        assert state.shape[4] < context
     np.testing.assert_allclose(np.concatenate(outputs), read(model, X).sequence, atol=1e-9)
 
 
@@ -139,7 +148,7 @@ def test_only_a_bidirectional_stack_sees_ahead(bidirectional):
 def test_a_probe_gets_each_heads_weights():
     probe = Probe()
     stack().forward(random.normal(size=(70, 1, 8)), Pass(probe=probe))
-    weights = probe.signals[1]["attention"][:, 0, 1]
+    weights = probe.signals[1]["attention"][0, 1]
     distance = np.subtract.outer(np.arange(70), np.arange(70))
     np.testing.assert_array_equal(weights > 0, (distance >= 0) & (distance < 5))
     np.testing.assert_allclose(weights.sum(axis=1), 1)

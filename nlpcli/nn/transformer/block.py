@@ -3,6 +3,7 @@
 import numpy as np
 
 from nlpcli.core.arrays import Floats
+from nlpcli.core.kernels import kernel
 from nlpcli.nn.dropout import dropout
 from nlpcli.nn.layer import Backward, Layer, Pass, Start
 from nlpcli.nn.linear import Linear
@@ -12,17 +13,19 @@ from nlpcli.nn.transformer.self_attention import SelfAttention
 
 WIDENING = 4
 
+_ZERO, _HALF = np.float32(0), np.float32(0.5)
+
 
 class Block(Layer):
-    """x ← x + Attention(Norm(x)), then x ← x + W₂ ReLU(W₁ Norm(x))².
+    """x ← x + Attention(Norm(x)), then x ← x + W₂ ReLU(W₁ Norm(x))² / 2.
 
     The norms stand inside the branches ("pre-norm"), so the gradient has a path down the whole stack
     on which nothing scales it.
     """
 
-    def __init__(self, hidden: int, heads: int, start: Start, depth: int) -> None:
+    def __init__(self, hidden: int, start: Start, depth: int) -> None:
         self.attention_norm = LayerNorm(hidden, start)
-        self.attention = SelfAttention(hidden, heads, start, depth)
+        self.attention = SelfAttention(hidden, start, depth)
         self.feed_norm = LayerNorm(hidden, start)
         self.widen = Linear(hidden, WIDENING * hidden, start)
         self.narrow = Linear(WIDENING * hidden, hidden, start)
@@ -57,8 +60,23 @@ class Block(Layer):
 
 
 def _squared_relu(Z: Floats, run: Pass) -> tuple[Floats, Backward]:
-    """y = max(z, 0)² / 2, whose slope is max(z, 0). Both Z and the gradient are overwritten."""
-    slope = np.maximum(Z, 0, out=run.empty(Z.shape, Z.dtype))
-    Z *= slope
-    Z *= 0.5
-    return Z, lambda dY: np.multiply(dY, slope, out=dY)
+    """y = max(z, 0)² / 2, whose slope is max(z, 0). The way back overwrites its gradient."""
+    _rectify_and_square(Z.reshape(-1), (Y := run.empty(Z.shape, Z.dtype)).reshape(-1))
+
+    def backward(dY: Floats) -> Floats:
+        _times_slope(Z.reshape(-1), dY.reshape(-1))
+        return dY
+
+    return Y, backward
+
+
+@kernel
+def _rectify_and_square(z: Floats, y: Floats) -> None:
+    for i in range(len(z)):
+        y[i] = _ZERO if z[i] < 0 else _HALF * z[i] * z[i]
+
+
+@kernel
+def _times_slope(z: Floats, dy: Floats) -> None:
+    for i in range(len(z)):
+        dy[i] *= _ZERO if z[i] < 0 else z[i]

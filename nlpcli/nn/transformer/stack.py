@@ -31,7 +31,7 @@ def check_shape(hidden: int, heads: int, context: int) -> None:
 class TransformerStack(Layer):
     """In each layer a token attends to those fewer than `context` places away, so a text of any length fits.
 
-    A causal stack's state is its key-value cache, (layers, 2, B, C, H): what each layer made of the last
+    A causal stack's state is its key-value cache, (layers, 2, B, N, C, D): what each head made of the last
     C < `context` tokens. Reading on from it equals reading the whole text at once. No gradient enters it.
     """
 
@@ -50,12 +50,12 @@ class TransformerStack(Layer):
         self.outputs, self.dropout, self.heads, self.context = hidden, dropout, heads, context
         self.is_causal = not bidirectional
         self.input = None if inputs == hidden else Linear(inputs, hidden, start)
-        self.layers = [Block(hidden, heads, start, depth) for depth in range(levels)]
+        self.layers = [Block(hidden, start, depth) for depth in range(levels)]
         self.norm = LayerNorm(hidden, start)
 
-    def state_shape(self, batch: int) -> tuple[int, ...]:
-        """That of the state before any token: an empty cache."""
-        return len(self.layers), 2, batch, 0, self.outputs
+    def state_shape(self, batch: int, cached: int = 0) -> tuple[int, ...]:
+        """Before any token, the cache is empty."""
+        return len(self.layers), 2, batch, self.heads, cached, self.outputs // self.heads
 
     def forward(
         self, X: Floats | Lookup, run: Pass, state: Floats | None = None, lengths: Ints | None = None
@@ -64,17 +64,15 @@ class TransformerStack(Layer):
         rows = X.rows if isinstance(X, Lookup) else X
         rows, input_backward = self.input.forward(rows, run) if self.input else (rows, lambda dY: dY)
         Y = rows[X.places] if isinstance(X, Lookup) else rows
-        T, B, H = Y.shape
+        T, B, _ = Y.shape
         caches = np.empty(self.state_shape(B), Y.dtype) if state is None else state
-        C = caches.shape[3]
+        C = caches.shape[4]
         reach = spans(C, T, self.context, self.is_causal, lengths)
         kept = min(C + T, self.context - 1) if self.is_causal else 0
-        # In memory, time comes before the batch, as it does in every layer.
-        final = np.empty((len(self.layers), 2, kept, B, H), Y.dtype)
-        tape = []
+        final, tape = np.empty(self.state_shape(B, kept), Y.dtype), []
         for depth, layer in enumerate(self.layers):
-            Y, seen, backward = layer.forward(Y, run, caches[depth].swapaxes(1, 2), reach, self.dropout)
-            final[depth] = seen[:, C + T - kept :]
+            Y, seen, backward = layer.forward(Y, run, caches[depth], reach, self.dropout)
+            final[depth] = seen[:, :, :, C + T - kept :]
             tape.append(backward)
         Y, norm_backward = self.norm.forward(Y, run)
         inside = None if lengths is None else (np.arange(T)[:, None] < lengths)[..., None]
@@ -91,7 +89,7 @@ class TransformerStack(Layer):
                 add_to_rows(dX, X.places, by_position)
             return Unrolled(input_backward(dX), np.empty(self.state_shape(B), dX.dtype))
 
-        return Unrolled(Y, final.swapaxes(2, 3)), stack_backward
+        return Unrolled(Y, final), stack_backward
 
     def reader(self, table: Floats, state: Floats, run: Pass) -> Callable[[Ints], Floats]:
         """For generation: a function that reads one row of `table` for each stream, and gives the output."""

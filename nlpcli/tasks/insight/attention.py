@@ -60,7 +60,7 @@ def _translating(model: Translator, line: str, place: str) -> AttentionMap:
     decoded, _, _ = model.forward(sources, (ids[:, None], np.array([len(ids)])), Pass())
     assert decoded.weights is not None
     keys = [*model.source.pieces(source), LINE_END]
-    return AttentionMap([*tokens, LINE_END], keys, decoded.weights[:, 0].T[None, None])
+    return AttentionMap([*tokens, LINE_END], keys, decoded.weights[0].T[None, None])
 
 
 def _reading(model: Any, line: str, place: str) -> AttentionMap:
@@ -73,5 +73,5 @@ def _reading(model: Any, line: str, place: str) -> AttentionMap:
     what = f"{place}: the attention among {counted(len(ids), 'token')}"
     require_memory(8 * len(encoder.layers) * encoder.heads * len(ids) ** 2, what, "break it into lines")
     model.read(ids[:, None], Pass(probe=probe))
-    by_layer = [signals["attention"][:, 0].swapaxes(0, 1) for signals in probe.signals.values()]
+    by_layer = [signals["attention"][0] for signals in probe.signals.values()]
     return AttentionMap(tokens, tokens, np.stack(by_layer))

@@ -57,7 +57,7 @@ class Memory(NamedTuple):
 class Decoded(NamedTuple):
     logits: Floats
     state: Floats
-    weights: Floats | None  # (S, B, T): how much each step attended to each source token
+    weights: Floats | None  # (B, S, T): how much each step attended to each source token
 
 
 class Encoder(Layer):
@@ -121,10 +121,11 @@ class Decoder(Layer):
         if self.query is not None:
             Q, query_backward = self.query.forward(own, run)
             Q *= H**-0.5
-            M, mask = memory.states[:, :, None], hiding(np.arange(S)[:, None] >= memory.lengths)
-            attended, attend_backward = attend(Q.reshape(-1, B, 1, H), M, M, mask[..., None, None], run)
-            both = np.concatenate([own, attended.values.reshape(own.shape)], axis=-1)
-            weights = attended.weights[:, :, 0]
+            Q, M = _as_one_head(Q.reshape(-1, B, H)), _as_one_head(memory.states)
+            is_padding = np.arange(S)[:, None] >= memory.lengths[:, None, None]
+            attended, attend_backward = attend(Q, M, M, hiding(is_padding.repeat(Q.shape[2], axis=2)), run)
+            both = np.concatenate([own, _time_first(attended.values).reshape(own.shape)], axis=-1)
+            weights = attended.weights[:, 0]
         rows = slice(None) if wanted is None else wanted.ravel()
         Z, combine_backward = self.combine.forward(both.reshape(previous.size, -1)[rows], run)
         Y = tanh(Z)
@@ -137,14 +138,23 @@ class Decoder(Layer):
             d_both.reshape(previous.size, -1)[rows] = combine_backward(dZ)
             d_own = d_both[..., :H]
             if self.query is not None:
-                dQ, d_keys, d_values = attend_backward(d_both[:, :, None, H:])
-                d_own = d_own + query_backward(dQ * H**-0.5)
-                d_memory = (d_keys + d_values)[:, :, 0]
+                dQ, d_keys, d_values = attend_backward(_as_one_head(d_both[..., H:]))
+                d_own = d_own + query_backward(_time_first(dQ) * H**-0.5)
+                d_memory = _time_first(d_keys + d_values)
             d_rows, d_state = recurrent_backward(own_dropout_backward(d_own))
             embedding_backward(d_rows)
             return d_memory, d_state
 
         return Decoded(logits, state, weights), backward
+
+
+def _as_one_head(X: Floats) -> Floats:
+    """(T, B, H) as `attend` takes it, (B, 1, T, H)."""
+    return X.swapaxes(0, 1)[:, None]
+
+
+def _time_first(X: Floats) -> Floats:
+    return X[:, 0].swapaxes(0, 1)
 
 
 def _spread(vocabulary: int) -> float:

@@ -38,7 +38,7 @@ def beam_search(model: Translator, ids: Ints, lengths: Ints, K: int, run: Pass) 
     memory, _ = model.encoder.forward(ids, lengths, run.restart())
     memory, state = Memory._make(part.copy() for part in memory), memory.summary[:, :, None]
     sources = np.arange(len(lengths))  # those still being searched
-    is_unknown = (ids == model.source.unknown_id)[..., None]
+    is_unknown = (ids == model.source.unknown_id).T[..., None]
     results: list[list[Guess]] = [[] for _ in sources]
     # Arrays are (k, B): the first step has one guess for each source, and later ones have K.
     scores, tokens = np.zeros((1, len(sources)), np.float32), np.full((1, len(sources)), end)
@@ -58,8 +58,8 @@ def beam_search(model: Translator, ids: Ints, lengths: Ints, K: int, run: Pass) 
         totals, columns = (scores + gains).reshape(-1, B), np.arange(B)
         best = np.argsort(-totals, axis=0, kind="stable")[:K]
         scores, tokens, parents = totals[best, columns], choices.reshape(-1, B)[best, columns], best % k
-        weights = np.zeros((1, B, k)) if decoded.weights is None else decoded.weights
-        focus = (weights + is_unknown[:, sources]).argmax(axis=0)
+        weights = np.zeros((B, 1, k)) if decoded.weights is None else decoded.weights
+        focus = (weights + is_unknown[sources]).argmax(axis=1)
         last = np.stack([tokens, focus[columns, parents]], axis=-1)
         paths = np.concatenate([paths[parents, columns], last[:, :, None]], axis=2)
         state = decoded.state.reshape(*state.shape[:2], k, B, -1)[:, :, parents, columns]
