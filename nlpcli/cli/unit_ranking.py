@@ -5,13 +5,25 @@ from pathlib import Path
 
 from nlpcli.cli import output
 from nlpcli.cli.inspecting import Selection, draw_text
+from nlpcli.core.arrays import Floats
 from nlpcli.core.wording import counted
-from nlpcli.render.shell import command_line
+from nlpcli.render.shell import clamp_options, command_line
+from nlpcli.tasks.insight.memory import measure_memory
 from nlpcli.tasks.insight.targets import Target
-from nlpcli.tasks.insight.units import Ranked, Scores, find_units, measure_memory, ranked, telling_passage
+from nlpcli.tasks.insight.units import (
+    Ranked,
+    Scores,
+    clamps_for,
+    find_units,
+    joint_correlations,
+    ranked,
+    values_of,
+)
 from nlpcli.tasks.tracing import Traceable
 
-_STEERING_VALUE = 2
+_COLUMNS = ["layer", "signal", "unit"]
+_PASSAGE_CHARACTERS = 400
+_UNITS_TO_STEER_WITH = 3
 
 
 @dataclass(frozen=True)
@@ -28,26 +40,44 @@ class Ranking:
 
     def by_memory(self) -> None:
         output.say(f"units by how many tokens they remember, on {counted(len(self.text), 'character')}")
-        self._print(measure_memory(self.model, self.text, self._signals, self.threads), "memory")
+        units = self._best(measure_memory(self.model, self.text, self._signals, self.threads))
+        output.write_table([*_COLUMNS, "memory"], units, self.as_json)
 
     def by_target(self, target: Target, model_path: Path) -> None:
         output.say(f"units by how they follow {target.about}, on {counted(len(self.text), 'character')}")
         finding = find_units(self.model, self.text, target, self._signals, self.threads)
-        best = self._print(finding.scores, "correlation")
+        units = self._best(finding.scores)
+        tokens, values = values_of(self.model, self.text, units, self.threads)
+        rows = zip(units, joint_correlations(units, values, finding.target).tolist(), strict=True)
+        table = [(*unit, together) for unit, together in rows]
+        output.write_table([*_COLUMNS, "correlation", "together"], table, self.as_json)
         if self.as_json or not output.on_terminal():
             return
         output.write_text("\n")
-        selection = Selection(self.model, best.layer, best.signal, [best.unit])
-        draw_text(selection, telling_passage(self.model, self.text, finding, best))
-        if self.model.predicts_tokens:
-            clamp = f"{best.layer}:{best.unit}={_STEERING_VALUE if best.score > 0 else -_STEERING_VALUE}"
-            output.say(f"to steer with it: {command_line('generate', model_path, '--clamp', clamp)}")
+        best, passage = units[0], self._telling_passage(finding.target)
+        draw_text(
+            Selection(self.model, best.layer, best.signal, [best.unit]),
+            [(tokens[passage], values[passage, 0])],
+        )
+        if self.model.predicts_tokens and best.signal in self.model.encoder.cell.states:
+            output.say(f"to steer towards it: {_steering(model_path, units[:1], 1)}")
+            output.say(f"firmly away from it: {_steering(model_path, units[:_UNITS_TO_STEER_WITH], -1)}")
 
     @property
     def _signals(self) -> list[str]:
         return [self.signal] if self.signal else []
 
-    def _print(self, scores: Scores, measure: str) -> Ranked:
-        rows = [row for row in ranked(scores) if self.layer in (None, row.layer)][: self.top]
-        output.write_table(["layer", "signal", "unit", measure], rows, self.as_json)
-        return rows[0]
+    def _best(self, scores: Scores) -> list[Ranked]:
+        return [row for row in ranked(scores) if self.layer in (None, row.layer)][: self.top]
+
+    def _telling_passage(self, target: Floats) -> slice:
+        """Where the target varies most."""
+        length = max(_PASSAGE_CHARACTERS * len(target) // len(self.text), 1)
+        passages = [
+            slice(start, start + length) for start in range(0, max(len(target) - length, 0) + 1, length)
+        ]
+        return max(passages, key=lambda passage: target[passage].var())
+
+
+def _steering(model_path: Path, units: list[Ranked], strength: float) -> str:
+    return command_line("generate", model_path, *clamp_options(clamps_for(units, strength)))

@@ -117,7 +117,7 @@ def test_a_clamp_is_shown_beside_the_free_text_and_its_command_gives_the_same(re
     user.press("down", "c", "left", "left", "left", "left")
     dialog = user.app.screen
     user.until(lambda: len(dialog.texts[1]) == 600)
-    assert "Left alone" in user.sees("Unit 1 held at -1")
+    assert "Left alone" in user.sees("Holding unit 1 at -1")
     assert dialog.texts[0] != dialog.texts[1]
     assert dialog.texts[1] in nlpcli(*shlex.split(dialog.command)[1:]).out
 

@@ -25,9 +25,9 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
     "inspect",
     epilog=options.examples(
         "echo 'To be, or not to be' | nlpcli inspect bard.safetensors --signal forget",
-        "nlpcli inspect code.safetensors corpus:python-code --probe quotes",
+        "nlpcli inspect talk.safetensors corpus:dialogue --probe quotes",
         "nlpcli inspect code.safetensors corpus:python-code --find '#.*'",
-        "nlpcli inspect code.safetensors script.py --units 122",
+        "nlpcli inspect code.safetensors script.py --signal cell --units 7",
         "nlpcli inspect bard.safetensors hamlet.txt -o states.npz",
         "echo 'the third of May, 1999' | nlpcli inspect dates.safetensors",
         "echo 'To be, or not to be' | nlpcli inspect transformer.safetensors --layer 1 --head 2",
@@ -48,7 +48,7 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
 @click.option("--find", metavar="REGEX", help="Rank units by how well they follow its matches.")
 @click.option("--probe", type=click.Choice(_PROBES), help="Or by a ready-made target.")
 @click.option("--memory", is_flag=True, help="Or by how long they remember.")
-@click.option("--top", type=options.COUNT, metavar="K", help="How many to list.  [default: 10]")
+@click.option("--top", type=click.IntRange(1, 1000), metavar="K", help="How many to list.  [default: 10]")
 @click.option("--limit", type=options.COUNT, metavar="N", help="Characters to rank on.  [default: 50000]")
 @options.tui
 @options.threads
@@ -80,7 +80,7 @@ def command(
     and values.
 
     A ranking covers the states of all layers, unless --signal or --layer is given. Its JSON keys: layer,
-    signal, unit, and correlation or memory.
+    signal, unit, and memory, or correlation and together (that of the best mix of the units so far).
 
     A translator or a Transformer gives a map of its attention for each line. JSON keys: queries, keys, and
     weights (by layer, head, query and key).

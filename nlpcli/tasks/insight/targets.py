@@ -1,4 +1,4 @@
-"""What a unit might follow: a number for each character of a text."""
+"""What a unit might follow: a number for each character of a text, and so for each token."""
 
 import functools
 from collections.abc import Callable
@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import regex
 
-from nlpcli.core.arrays import Floats
+from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.text import normalized
+from nlpcli.tasks.tracing import Traceable
+from nlpcli.tokenizers.base import Tokenizer
+from nlpcli.tokenizers.vocabulary import Vocabulary
 
 _SECONDS_TO_MATCH = 2.0
 
@@ -87,3 +90,36 @@ PROBES = {
     "position": Target("the position in the line", _position_in_line),
     "indentation": Target("the line's indentation", _indentation),
 }
+
+
+def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
+    tokenizer = model.tokenizer
+    if isinstance(tokenizer, Vocabulary) and len(folded := tokenizer.splitter.fold(text)) != len(text):
+        text = folded  # İ becomes two characters, which would shift every later place
+    spans, offset = [np.zeros((0, 2), np.int64)], 0
+    for piece in [text] if model.predicts_tokens else text.split("\n"):
+        spans.append(offset + token_spans(tokenizer, piece))
+        offset += len(piece) + 1
+    starts, ends = np.concatenate(spans).T
+    values = target.measure(text)
+    if target.is_state:
+        return np.asarray(values[ends - 1])
+    totals = np.concatenate([[0], values.cumsum()])
+    return np.asarray(totals[ends] > totals[starts], float)
+
+
+def token_spans(tokenizer: Tokenizer, text: str) -> Ints:
+    """Each token's start and end in `text`. A token that is part of a character gets the whole of it."""
+    spans, at = [], 0
+    if tokenizer.unit == "token" and tokenizer.unknown_id is None:  # bytes, which spell the text exactly
+        for piece in map(tokenizer.decoder(), tokenizer.encode(text).tolist()):
+            spans.append((at, at + max(len(piece), 1)))
+            at += len(piece)
+    else:  # the tokens spell the text, but for white space between them
+        for piece in tokenizer.pieces(text):
+            size = len(piece if tokenizer.unit == "character" else piece.rstrip(" "))
+            while size and text[at : at + 1].isspace() and not text.startswith(piece, at):
+                at += 1
+            spans.append((at, at + size) if size else (at - 1, at))  # a word's end mark has no size
+            at += size
+    return np.array(spans, np.int64).reshape(-1, 2).clip(0, len(text))

@@ -5,8 +5,9 @@ from nlpcli.cli.commands.inspect import command
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import text_source
 from nlpcli.tasks.insight import targets
-from nlpcli.tasks.insight.targets import PROBES, matching
-from nlpcli.tasks.insight.units import find_units, memory_spans, target_of_tokens
+from nlpcli.tasks.insight.memory import memory_spans
+from nlpcli.tasks.insight.targets import PROBES, matching, target_of_tokens
+from nlpcli.tasks.insight.units import find_units, joint_correlations, ranked, values_of
 from nlpcli.tasks.tracing import Tracer
 from nlpcli.tokenizers.bpe.training import train_tokenizer
 from nlpcli.tokenizers.splitting import Splitter
@@ -63,10 +64,25 @@ def test_scores_are_pearsons_correlation(untrained):
 @pytest.mark.parametrize("options", [["--probe", "brackets"], ["--find", r"\([^)]*"]])
 def test_a_planted_unit_is_found(nlpcli, planted, options):
     best, second = nlpcli("inspect", planted, *options, "--top", 2, "--json", stdin=TEXT).records
-    assert best == {"layer": 0, "signal": "hidden", "unit": 3, "correlation": pytest.approx(1, abs=1e-3)}
+    one = pytest.approx(1, abs=1e-3)
+    assert best == {"layer": 0, "signal": "hidden", "unit": 3, "correlation": one, "together": one}
     assert abs(second["correlation"]) < 0.7
     shown = nlpcli("inspect", planted, *options, stdin=TEXT, terminal=True)
-    assert "hidden of unit 3" in shown.out and "--clamp 0:3=2" in shown.err
+    assert "hidden of unit 3" in shown.out and "--clamp 3=1" in shown.err
+
+
+def test_units_together_score_as_a_least_squares_fit(untrained):
+    model = untrained(layers=2)
+    finding = find_units(model, TEXT, matching("ab"))
+    units = ranked(finding.scores)[:5]
+    units.append(units[0])  # which adds nothing
+    _, values = values_of(model, TEXT, units)
+    X = np.column_stack(
+        [np.ones(len(TEXT)), np.where([u.signal == "cell" for u in units], np.tanh(values), values)]
+    )
+    fits = [X[:, :n] @ np.linalg.lstsq(X[:, :n], finding.target)[0] for n in range(2, 8)]
+    expected = np.corrcoef(finding.target, fits)[0, 1:]
+    assert joint_correlations(units, values, finding.target) == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_planted_unit_remembers_longest(nlpcli, planted):

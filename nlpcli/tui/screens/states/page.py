@@ -25,6 +25,7 @@ from nlpcli.tui.screens.states.view import View
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
 _STEPS_READ_AGAIN = 256
 _PROMPT_TOKENS = 40
+_MOST_CLAMPED = 5
 
 
 class StatesPage(Playback):
@@ -191,7 +192,9 @@ class StatesPage(Playback):
         assert isinstance(player.model, LanguageModel)
         prompt = player.text(player.cursor + 1 - _PROMPT_TOKENS, player.cursor + 1)
         self.play(False)
-        self.app.push_screen(Steering(player.model, self.model_name, prompt, view.layer, view.unit))
+        self.app.push_screen(
+            Steering(player.model, self.model_name, prompt, view.units_from_cursor(_MOST_CLAMPED))
+        )
 
     def action_colour(self) -> None:
         self.view.by_surprisal = not self.view.by_surprisal

@@ -1,4 +1,4 @@
-"""Holding one unit still while the model writes, beside what it writes when left alone."""
+"""Holding units still while the model writes, beside what it writes when left alone."""
 
 import random
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ from textual.widgets import Static
 from nlpcli.core.notices import listening
 from nlpcli.render.lines import Line, wrapped
 from nlpcli.render.palette import Palette
-from nlpcli.render.shell import command_line
+from nlpcli.render.shell import clamp_options, command_line
+from nlpcli.tasks.insight.units import Ranked, clamps_for
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tui.text import plain
@@ -38,15 +39,18 @@ class Steering(ModalScreen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "change(1)", "value", key_display="←→"),
         Binding("left", "change(-1)", show=False),
+        Binding("down", "widen(1)", "more units", key_display="↑↓"),
+        Binding("up", "widen(-1)", show=False),
         Binding("space", "draw_again", "new seed"),
         Binding("escape,c", "dismiss", "close"),
         Binding("q", "app.quit", "quit"),
     ]
 
-    def __init__(self, model: LanguageModel, name: str, prompt: str, layer: int, unit: int) -> None:
+    def __init__(self, model: LanguageModel, name: str, prompt: str, units: list[Ranked]) -> None:
+        """The first of `units` is held, and the next ones on request. A score's sign is the side to hold."""
         super().__init__()
-        self.model, self.model_name, self.prompt, self.place = model, name, prompt, (layer, unit)
-        self.value, self.seed = 1.0, 1
+        self.model, self.model_name, self.prompt, self.units = model, name, prompt, units
+        self.value, self.count, self.seed = 1.0, 1, 1
         self.texts = ["", ""]  # free, and clamped
         self._writers: list[Iterator[list[str]]] = []
         self._free = Canvas(lambda *size: self._draw(0, *size), title="Left alone")
@@ -64,20 +68,26 @@ class Steering(ModalScreen[None]):
         self.value = _VALUES[min(max(_VALUES.index(self.value) + by, 0), len(_VALUES) - 1)]
         self._begin()
 
+    def action_widen(self, by: int) -> None:
+        self.count = min(max(self.count + by, 1), len(self.units))
+        self._begin()
+
     def action_draw_again(self) -> None:
         self.seed = random.randrange(1000)
         self._begin()
 
     def _begin(self) -> None:
-        (layer, unit), sampling = self.place, Sampling(seed=self.seed)
+        held, sampling = clamps_for(self.units[: self.count], self.value), Sampling(seed=self.seed)
         with listening(lambda _: None):  # unknown tokens are marked on the screen behind
             self._writers = [
                 generate(self.model, self.prompt, _LENGTH, sampling, clamps=clamps, compiled=False)
-                for clamps in (None, {self.place: self.value})
+                for clamps in (None, held)
             ]
         self.texts = ["", ""]
-        self._clamped.border_title = f"Unit {unit} held at {self.value:+g}"
-        options = ["-n", str(_LENGTH), "--seed", str(self.seed), "--clamp", f"{layer}:{unit}={self.value:g}"]
+        self._clamped.border_title = "Holding unit " + ", ".join(
+            f"{unit} at {value + 0:+g}" for (_, unit), value in held.items()
+        )
+        options = ["-n", str(_LENGTH), "--seed", str(self.seed), *clamp_options(held)]
         self.command = command_line("generate", self.model_name, *options, "--", self.prompt)
         self._shell_line.update(plain(f"$ {self.command}"))
         self._clock.resume()

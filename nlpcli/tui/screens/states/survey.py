@@ -5,8 +5,9 @@ from typing import Self
 
 from nlpcli.core.wording import counted
 from nlpcli.files.text import normalized
+from nlpcli.tasks.insight.memory import measure_memory
 from nlpcli.tasks.insight.targets import PROBES, matching
-from nlpcli.tasks.insight.units import Scores, find_units, measure_memory
+from nlpcli.tasks.insight.units import Scores, find_units
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable

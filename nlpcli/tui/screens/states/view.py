@@ -7,7 +7,7 @@ import numpy as np
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.render.signals import Scale, scale_of
 from nlpcli.tasks.insight.reading import signal_names
-from nlpcli.tasks.insight.units import Scores
+from nlpcli.tasks.insight.units import Ranked, Scores
 from nlpcli.tui.screens.states.player import Player
 
 
@@ -69,6 +69,11 @@ class View:
     def most_surprisal(self) -> float:
         """The top of the scale: the loss of a blind guess."""
         return float(np.log(max(self.player.model.tokenizer.size, 2)))
+
+    def units_from_cursor(self, count: int) -> list[Ranked]:
+        scores = np.zeros(len(self.order)) if self.scores is None else self.scores
+        units = self.order[self.row :][:count].tolist()
+        return [Ranked(self.layer, self.signal, unit, float(scores[unit])) for unit in units]
 
     def select_row(self, row: int) -> None:
         self.unit = int(self.order[min(max(row, 0), len(self.order) - 1)])
