@@ -68,8 +68,9 @@ def choose_recipe(
         weight_decay = _along(steps, {200: 0.5, 3000: weight_decay})
     if choices.optimizer == "sgd":
         rate, weight_decay = 1.0, 0.0
-    # Together, validations should stay a small part of the run.
-    validations = int(np.clip(steps * step_tokens / (7 * min(len(corpus.held_out), SAMPLED_TOKENS)), 4, 20))
+    # Together, validations should stay a small part of the run, though a curve needs a few.
+    affordable = steps * step_tokens / min(len(corpus.held_out), SAMPLED_TOKENS)
+    validations = int(np.clip(max(affordable / 7, min(affordable, 4)), 1, 20))
     return Recipe(
         steps,
         optimizer="shampoo",

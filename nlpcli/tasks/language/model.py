@@ -69,7 +69,7 @@ class LanguageModel(Layer):
     def __init__(self, tokenizer: Tokenizer, architecture: Architecture, start: Start) -> None:
         self.tokenizer, self.architecture = tokenizer, architecture
         self.history = History()
-        self.validation_loss: float | None = None  # on all the held-out text, once training is over
+        self.validation_loss: float | None = None  # on the held-out text, once training is over
         V, E, H = tokenizer.size, architecture.embedding, architecture.hidden
         self.embedding = Embedding(V, E, start, spread=0.1 if architecture.tied else 1.0)
         self.encoder: Any = architecture.encoder(start)  # each viewer checks that it can show this kind
@@ -80,6 +80,10 @@ class LanguageModel(Layer):
         shape = self.architecture
         name = "Transformer" if shape.model == "transformer" else shape.model.upper()
         return f"{name} {shape.layers}×{shape.hidden} on {self.tokenizer.unit}s"
+
+    @property
+    def tokens_seen(self) -> int:
+        return int(self.history.training[-1][0]) if self.history.training else 0
 
     def set_dropout(self, rate: float) -> None:
         self.architecture = dataclasses.replace(self.architecture, dropout=rate)
@@ -113,7 +117,7 @@ class LanguageModel(Layer):
             "parameters": self.parameter_count(),
             "unit": self.tokenizer.unit,
             "vocab_size": self.tokenizer.size,
-            "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
+            "tokens_seen": self.tokens_seen,
             "validation_loss": self.validation_loss,
         }
 

@@ -12,7 +12,7 @@ from nlpcli.files.sources import names_of
 from nlpcli.nn.layer import random_start, shapes_only
 from nlpcli.tasks.language import defaults, transformer_defaults
 from nlpcli.tasks.language.corpus import Corpus, read_corpus
-from nlpcli.tasks.language.evaluation import perplexity, total_loss
+from nlpcli.tasks.language.evaluation import SAMPLED_TOKENS, perplexity, total_loss
 from nlpcli.tasks.language.lesson import Batches, NextToken
 from nlpcli.tasks.language.model import KIND, Architecture, LanguageModel
 from nlpcli.tasks.pretrained import Pretrained
@@ -83,12 +83,17 @@ class LanguageCourse(Course[LanguageModel]):
 
     def conclude(self, plan: Plan[LanguageModel], pool: Pool) -> tuple[str, dict[str, float]]:
         corpus = self._corpus
-        loss = total_loss(plan.model, [corpus.held_out], pool) / len(corpus.held_out)
+        held_out, seen = len(corpus.held_out), plan.model.tokens_seen
+        # The validations have read all of a short text, and a long one must not take longer than the run.
+        if SAMPLED_TOKENS < held_out <= seen:
+            loss = total_loss(plan.model, [corpus.held_out], pool) / held_out
+        else:
+            loss = min(loss for _, loss in plan.model.history.validation)
         plan.model.validation_loss = loss
+        extent = "all" if held_out <= max(seen, SAMPLED_TOKENS) else "a sample of"
         text = "training" if corpus.held_out is corpus.training else "held-out"
-        seen = plan.model.history.training[-1][0] if plan.model.history.training else 0
-        metrics = {"loss": loss, "perplexity": perplexity(loss), "tokens_seen": int(seen)}
-        return f"loss {loss:.4f} on all the {text} text, perplexity {perplexity(loss):,.2f}", metrics
+        metrics = {"loss": loss, "perplexity": perplexity(loss), "tokens_seen": seen}
+        return f"loss {loss:.4f} on {extent} the {text} text, perplexity {perplexity(loss):,.2f}", metrics
 
     def _baselines(self) -> dict[str, float]:
         corpus = self._corpus
