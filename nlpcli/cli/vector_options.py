@@ -1,11 +1,11 @@
 """What the word-meaning commands share: options about text, and words from arguments or a pipe."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from nlpcli.cli import options, output
 from nlpcli.core.errors import NlpcliError
@@ -19,7 +19,7 @@ SHARE = options.Number(0, 1)
 _TEXT_OPTIONS = [
     click.option(
         "--window",
-        type=click.IntRange(1, settings.MAX_WINDOW),
+        type=options.Whole(1, settings.MAX_WINDOW),
         default=settings.TextSettings.window,
         metavar="N",
         help=f"Words of context on each side.  [default: {settings.TextSettings.window}]",
@@ -65,29 +65,34 @@ def text_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def given(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's options that the user typed."""
+    source_of = click.get_current_context().get_parameter_source
+    return {name: value for name, value in chosen.items() if source_of(name) != ParameterSource.DEFAULT}
+
+
 def top(default: int, what: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     help_text = f"How many {what} to show.  [default: {default}]"
     return click.option("-n", "--top", type=options.COUNT, default=default, metavar="N", help=help_text)
 
 
-def run(request: "Request", path: Path, tui: bool, as_json: bool) -> None:
+def run(request: "Request", tui: bool, as_json: bool) -> None:
     """Make vectors and save them, watched from the shell or full screen."""
     from dataclasses import replace
 
     from nlpcli.cli.progress import follow
     from nlpcli.core.events import Control
-    from nlpcli.vectors.formats import check_vectors_output
     from nlpcli.vectors.jobs import vectors_job
 
     options.at_most_one(tui=tui, json=as_json)
     if tui:
         from nlpcli.cli import fullscreen
 
-        check_vectors_output(path, request.sources)
+        request.check()
         held = replace(request, sources=[source.held() for source in request.sources])
-        fullscreen.watch(partial(vectors_job, held, path))
+        fullscreen.watch(partial(vectors_job, held))
     else:
-        follow(vectors_job(request, path, Control()), as_json)
+        follow(vectors_job(request, Control()), as_json)
 
 
 def piped_lines(words: Sequence[str], encoding: str) -> Iterator[list[str]] | None:

@@ -1,7 +1,9 @@
 """A text as word ids, ready for a window to slide over it."""
 
+import hashlib
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from nlpcli.tokenizers.indexing import TokenIndex
 from nlpcli.tokenizers.splitting import Splitter, pattern
 from nlpcli.vectors.settings import TextSettings
 from nlpcli.vectors.sparse import index_type
+from nlpcli.vectors.table import unless_table
 
 _IDS_AT_ONCE = 1 << 20
 _LEAST_WORDS_A_LINE = 1.5
@@ -36,6 +39,12 @@ class Corpus:
     def size(self) -> int:
         return int(self.frequencies.sum())
 
+    @cached_property
+    def hash(self) -> str:
+        digest = hashlib.sha256("\n".join(self.words).encode())
+        digest.update(self.ids.data)
+        return digest.hexdigest()
+
     def keep_shares(self, sample: float) -> Floats:
         """Subsampling: the share √(sample / P(w)) of a word's occurrences that count, at most all of them."""
         if sample == 0:
@@ -44,7 +53,7 @@ class Corpus:
 
 
 def read_corpus(
-    sources: list[Source], settings: TextSettings, encoding: str
+    sources: list[Source], settings: TextSettings, encoding: str, surely_text: bool = False
 ) -> Generator[Event, None, Corpus]:
     index = TokenIndex(Splitter(settings.unit, settings.lower))
     line_end = int(index.add(LINE_END)[0])
@@ -53,7 +62,8 @@ def read_corpus(
     characters, total = 0, None if None in sizes else sum(filter(None, sizes))
     for source in sources:
         files.append([])
-        for text in read_text(source, encoding):
+        pieces = read_text(source, encoding)
+        for text in pieces if surely_text else unless_table(pieces, source.name):
             files[-1].append(index.add(text))
             characters += len(text)
             yield Progress("reading", characters, total, "characters")

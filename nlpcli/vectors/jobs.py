@@ -2,22 +2,23 @@
 
 import time
 from collections.abc import Generator, Iterable
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import partial
 
-from nlpcli.core.events import Control, Event, Events, Finished, Note, result_of
+from nlpcli.core.events import Control, Event, Finished, Note, Started, result_of
 from nlpcli.core.threads import Pool, default_threads
 from nlpcli.core.wording import counted, duration
+from nlpcli.files.destination import Destination
 from nlpcli.files.sources import Input, Source, find_sources
 from nlpcli.files.text import DEFAULT_ENCODING
-from nlpcli.vectors import factorizing
-from nlpcli.vectors.corpus import read_corpus
+from nlpcli.vectors import factorizing, word2vec
+from nlpcli.vectors.checkpoints import Checkpoint, save_checkpoint
+from nlpcli.vectors.corpus import Corpus, read_corpus
 from nlpcli.vectors.counts import Counts
 from nlpcli.vectors.formats import check_vectors_output, is_export, save_vectors
-from nlpcli.vectors.settings import PpmiSettings, Word2VecSettings
+from nlpcli.vectors.settings import PpmiSettings, TextSettings, Word2VecSettings
 from nlpcli.vectors.space import Vectors
 from nlpcli.vectors.table import read_table
-from nlpcli.vectors.word2vec import train_word2vec
 
 _MOST_CELLS_SAVED = 50_000_000  # 400 MB
 _WORDS_A_THREAD = 100_000  # in a smaller text, word2vec's threads would mostly fight over the same rows
@@ -29,8 +30,15 @@ class Request:
     settings: PpmiSettings | Word2VecSettings
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
-    is_table: bool = False  # the one source is a table of counts, not text
+    is_table: bool | None = None  # whether the one source is a table of counts; unasked, one is refused
     lean: bool | None = None  # whether to leave the contexts out of the file; by default, only if huge
+    destination: Destination = field(default_factory=Destination)
+
+    def check(self) -> None:
+        if isinstance(self.settings, Word2VecSettings):
+            self.destination.check(self.sources, check_vectors_output)
+        elif self.destination.output:  # counting is quick, and keeps no checkpoint
+            check_vectors_output(self.destination.output, self.sources)
 
 
 def make_vectors(
@@ -38,56 +46,47 @@ def make_vectors(
     settings: PpmiSettings | Word2VecSettings,
     encoding: str = DEFAULT_ENCODING,
     threads: int | None = None,
+    is_table: bool | None = None,
 ) -> Vectors:
-    """Vectors from text, by the method that the settings are for."""
-    return result_of(_vectors(Request(find_sources(files), settings, encoding, threads), Control()))
+    """Vectors from text, by the method that the settings are for, or from a table of counts."""
+    request = Request(find_sources(files), settings, encoding, threads, is_table)
+    return result_of(vectors_job(request, Control()))
 
 
-def vectors_job(request: Request, output: Path, control: Control) -> Events:
-    began = time.monotonic()
-    check_vectors_output(output, request.sources)
-    vectors = yield from _vectors(request, control)
-    if len(empty := (vectors.inverse_lengths == 0).nonzero()[0]):
-        yield Note(
-            f'no telling context for {counted(len(empty), "word")} ("{vectors.words[empty[0]]}"'
-            f"{', ...' * (len(empty) > 1)}); such a word gets a vector of zeros, whose cosines are 0"
+def vectors_job(request: Request, control: Control) -> Generator[Event, None, Vectors]:
+    began, settings = time.monotonic(), request.settings
+    request.check()
+    if isinstance(settings, PpmiSettings):
+        with Pool(request.threads) as pool:
+            vectors = yield from (_from_table if request.is_table else _by_counting)(request, settings, pool)
+        yield from _save(vectors, request)
+    else:
+        vectors = yield from _by_prediction(request, settings, control)
+    if output := request.destination.output:
+        shape = f"{counted(len(vectors.words), 'vector')} of {counted(vectors.dim, 'dimension')}"
+        metrics: dict[str, float] = {"vocab_size": len(vectors.words), "dimensions": vectors.dim}
+        if loss := vectors.describe().get("loss"):
+            shape, metrics["loss"] = f"{shape}, final loss {loss:.3f},", loss
+        yield Finished(
+            f"wrote {shape} to {output} in {duration(time.monotonic() - began)}", str(output), metrics
         )
-    is_huge = vectors.counts is not None and len(vectors.counts.cells.values) > _MOST_CELLS_SAVED
-    if is_huge and request.lean is None and not is_export(output):
-        yield Note(
-            "the counts are too many to save by default; `vectors explain` needs them, and --full keeps them"
-        )
-    if request.lean or (is_huge and request.lean is None):
-        vectors.counts = vectors.outputs = None
-    save_vectors(vectors, output)
-    shape = f"{counted(len(vectors.words), 'vector')} of {counted(vectors.dim, 'dimension')}"
-    metrics = {"words": len(vectors.words), "dim": float(vectors.dim)}
-    if loss := vectors.describe().get("loss"):
-        shape, metrics["loss"] = f"{shape}, final loss {loss:.3f},", loss
-    yield Finished(f"wrote {shape} to {output} in {duration(time.monotonic() - began)}", str(output), metrics)
+    return vectors
 
 
 def count_text(request: Request, pool: Pool) -> Generator[Event, None, tuple[list[str], Counts]]:
     """The words of a text and their counts, without making vectors of them."""
     assert isinstance(request.settings, PpmiSettings)
-    corpus = yield from read_corpus(request.sources, request.settings, request.encoding)
+    corpus = yield from _read(request, request.settings)
     counts = yield from factorizing.count_corpus(corpus, factorizing.fitted(request.settings, corpus), pool)
     return corpus.words, counts
 
 
-def _vectors(request: Request, control: Control) -> Generator[Event, None, Vectors]:
-    settings = request.settings
-    if isinstance(settings, PpmiSettings):
-        with Pool(request.threads) as pool:
-            return (yield from (_from_table if request.is_table else _from_text)(request, settings, pool))
-    corpus = yield from read_corpus(request.sources, settings, request.encoding)
-    with Pool(request.threads or default_threads(corpus.size // _WORDS_A_THREAD + 1)) as pool:
-        vectors = yield from train_word2vec(corpus, settings, pool, control)
-    return replace(vectors, frequencies=corpus.frequencies)
+def _read(request: Request, settings: TextSettings) -> Generator[Event, None, Corpus]:
+    return read_corpus(request.sources, settings, request.encoding, surely_text=request.is_table is False)
 
 
-def _from_text(request: Request, settings: PpmiSettings, pool: Pool) -> Generator[Event, None, Vectors]:
-    corpus = yield from read_corpus(request.sources, settings, request.encoding)
+def _by_counting(request: Request, settings: PpmiSettings, pool: Pool) -> Generator[Event, None, Vectors]:
+    corpus = yield from _read(request, settings)
     words, frequencies, settings = corpus.words, corpus.frequencies, factorizing.fitted(settings, corpus)
     counts = yield from factorizing.count_corpus(corpus, settings, pool)
     del corpus
@@ -102,3 +101,51 @@ def _from_table(request: Request, settings: PpmiSettings, pool: Pool) -> Generat
     settings = replace(settings, dim=settings.dim or 0)
     vectors = yield from factorizing.vectors_from_counts(table.words, table.counts, settings, pool)
     return replace(vectors, settings={"raw": True, "table": True, "dim": vectors.settings.get("dim", 0)})
+
+
+def _by_prediction(
+    request: Request, settings: Word2VecSettings, control: Control
+) -> Generator[Event, None, Vectors]:
+    destination, threads = request.destination, request.threads
+    if checkpoint := destination.resume and Checkpoint(destination.resume):
+        settings, threads = checkpoint.settings, threads or checkpoint.threads
+    corpus = yield from _read(request, settings)
+    run = word2vec.Word2Vec(corpus, settings := word2vec.fitted(settings, corpus))
+    title = (
+        f"{settings.method}, {counted(settings.dim, 'dimension')}, {counted(settings.epochs or 0, 'epoch')}"
+    )
+    yield Note(f"training {title}")
+    if checkpoint:
+        checkpoint.restore(run)
+        yield Note(f"resuming after step {run.at.step:,}")
+    yield Started(f"word2vec: {title}", "words", {"guessing": word2vec.guessing_loss(settings.negatives)})
+    with (
+        Pool(threads or default_threads(corpus.size // _WORDS_A_THREAD + 1), limit_blas=False) as pool,
+        destination.keeping(partial(save_checkpoint, run, pool.size), lambda: run.at.step) as keep_if_due,
+    ):
+        for step in run.train(pool):
+            yield step
+            if control.finish_now:
+                break
+            keep_if_due()
+        vectors = run.vectors()
+        yield from _save(vectors, request)  # a large export takes a while
+    destination.discard_checkpoint()
+    return vectors
+
+
+def _save(vectors: Vectors, request: Request) -> Generator[Event, None, None]:
+    if (output := request.destination.output) is None:
+        return
+    if len(empty := (vectors.inverse_lengths == 0).nonzero()[0]):
+        yield Note(
+            f'no telling context for {counted(len(empty), "word")} ("{vectors.words[empty[0]]}"'
+            f"{', ...' * (len(empty) > 1)}); such a word gets a vector of zeros, whose cosines are 0"
+        )
+    is_huge = vectors.counts is not None and len(vectors.counts.cells.values) > _MOST_CELLS_SAVED
+    if is_huge and request.lean is None and not is_export(output):
+        yield Note(
+            "the counts are too many to save by default; `vectors explain` needs them, and --full keeps them"
+        )
+    is_lean = is_huge if request.lean is None else request.lean
+    save_vectors(replace(vectors, counts=None, outputs=None) if is_lean else vectors, output)

@@ -22,7 +22,9 @@ from nlpcli.core.kernels.primitives.lanes import LANES
 from nlpcli.core.kernels.primitives.tanh import tanh
 from nlpcli.vectors.row_operations import add_rows, dot, padded_zeros, prefetch_row, set_row
 
-_MOST_CONTEXTS_A_STEP = 10  # the gradients of many more, added up, would overshoot
+# A step adds up gradients that were all taken at one point. Many more than these would overshoot.
+_MOST_CONTEXTS_A_STEP = 10
+_MOST_ERROR_A_STEP = 5  # Σ |e| over one h's noise words
 _HALF = np.float32(0.5)
 
 
@@ -90,9 +92,13 @@ def _descend(
     if measure:
         _measure_loss(hiddens, scratch)
     _find_steps(hiddens, rate, scratch)
-    for i in range(len(contexts)):  # v += η Σ e u; in CBOW each context gets all of h's step
-        first = 0 if is_cbow else i * len(targets)
-        add_rows(v, contexts[i], scratch.steps[first:], u, targets)
+    if is_cbow:  # each context gets all of h's step, unless there are very many
+        for k in range(len(targets)):
+            scratch.weights[k] = scratch.steps[k] * min(_MOST_CONTEXTS_A_STEP / len(contexts), 1)
+    for i in range(len(contexts)):  # v += η Σ e u
+        add_rows(
+            v, contexts[i], scratch.weights if is_cbow else scratch.steps[i * len(targets) :], u, targets
+        )
     for k in range(len(targets)):  # u += η Σ e h
         for i in range(hiddens):
             scratch.weights[i] = scratch.steps[i * len(targets) + k]
@@ -139,6 +145,19 @@ def _find_steps(hiddens: int, rate: np.float32, scratch: Scratch) -> None:
         if targets[k] == targets[0]:  # the centre word, drawn by chance, is no noise
             for i in range(hiddens):
                 steps[i * len(targets) + k] = 0
+    if len(targets) - 1 > _MOST_ERROR_A_STEP:
+        for i in range(hiddens):
+            _clip(steps[i * len(targets) + 1 : (i + 1) * len(targets)], rate * _MOST_ERROR_A_STEP)
+
+
+@inline
+def _clip(noise_steps: Floats, most: np.float32) -> None:
+    size = 0.0
+    for step in noise_steps:
+        size -= step
+    if size > most:
+        for k in range(len(noise_steps)):
+            noise_steps[k] *= most / size
 
 
 @inline

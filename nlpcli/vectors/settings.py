@@ -25,11 +25,15 @@ class TextSettings:
     lower: bool = True
     punctuation: bool = True
     across_lines: bool | None = None
+    sample: float | None = None
+    seed: int = 0
 
     def __post_init__(self) -> None:
         _require("window", 1 <= self.window <= MAX_WINDOW)
         _require("min_count", self.min_count is None or self.min_count >= 1)
         _require("unit", self.unit in UNITS)
+        _require("sample", not self.sample or _LEAST_SAMPLE <= self.sample <= 1)
+        _require("seed", self.seed >= 0)
 
 
 @dataclass(frozen=True)
@@ -37,15 +41,12 @@ class PpmiSettings(TextSettings):
     dim: int | None = None  # 0 keeps the sparse rows
     weighting: str = "ppmi"
     raw: bool = False  # the textbook's formula: plain counts, and no smoothing
-    sample: float | None = None
     smoothing: float = 0.75
-    seed: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
         _require("dim", self.dim is None or self.dim >= 0)
         _require("weighting", self.weighting in WEIGHTINGS)
-        _require("sample", not self.sample or _LEAST_SAMPLE <= self.sample <= 1)
         _require("smoothing", 0 < self.smoothing <= 1)
 
 
@@ -56,8 +57,6 @@ class Word2VecSettings(TextSettings):
     epochs: int | None = None
     negatives: int = 5
     learning_rate: float | None = None
-    sample: float | None = None
-    seed: int = 0
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -66,7 +65,6 @@ class Word2VecSettings(TextSettings):
         _require("epochs", self.epochs is None or self.epochs >= 1)
         _require("negatives", 1 <= self.negatives <= MAX_NEGATIVES)
         _require("learning_rate", self.learning_rate is None or self.learning_rate > 0)
-        _require("sample", not self.sample or _LEAST_SAMPLE <= self.sample <= 1)
 
 
 def _require(name: str, is_valid: bool) -> None:

@@ -101,7 +101,7 @@ class Vectors:
         return np.where(found[:, None], self.dense()[rows], np.float32(0)), found
 
     def describe(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"kind": KIND, "method": self.method, "words": len(self.words)}
+        facts: dict[str, Any] = {"kind": KIND, "method": self.method, "vocab_size": len(self.words)}
         facts |= {"dimensions": self.dim, "sparse": isinstance(self.rows, SparseRows)}
         if self.losses is not None and len(self.losses):
             facts["loss"] = float(self.losses[-1])

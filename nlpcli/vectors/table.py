@@ -1,6 +1,7 @@
 """Reading a table of counts: a header of contexts, then a row for each word."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,9 @@ from nlpcli.vectors.sparse import SparseRows
 _TOTALS = re.compile(r"(grand )?totals?|sum|all|Σ|count\(.*\)", re.IGNORECASE)
 _WITH_THOUSANDS_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _LARGEST = 1e15
+_CHARACTERS_JUDGED = 1 << 16
+_FIELD = re.compile(r'[^\s|;,"]+')
+_PLAIN_NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,29 @@ def read_table(source: Source, encoding: str) -> Table:
     matrix = _without_totals(_without_totals(matrix, words).T, contexts).T
     counts = Counts(SparseRows.from_dense(matrix), contexts[: matrix.shape[1]])
     return Table(header[0] if has_corner else "", words[: len(matrix)], contexts[: matrix.shape[1]], counts)
+
+
+def unless_table(pieces: Iterator[str], name: str) -> Iterator[str]:
+    """The pieces of a text, unless half of its first lines are a word and equally many numbers."""
+    start = ""
+    for piece in pieces:
+        if len(start := start + piece) >= _CHARACTERS_JUDGED:
+            break
+    lines = [
+        fields for line in re.split("[\r\n]", start[:_CHARACTERS_JUDGED]) if (fields := _FIELD.findall(line))
+    ]
+    widths = [
+        len(rest)
+        for word, *rest in lines
+        if len(rest) > 1 and not _PLAIN_NUMBER.fullmatch(word) and all(map(_PLAIN_NUMBER.fullmatch, rest))
+    ]
+    if widths.count(commonest(widths)) >= max(len(lines) / 2, 2):
+        raise NlpcliError(
+            f"{name}: looks like a table of counts, which `nlpcli ppmi --table` reads; "
+            "if it is running text, pass --from-text"
+        )
+    yield start
+    yield from pieces
 
 
 def _without_totals(matrix: Floats, labels: list[str]) -> Floats:

@@ -12,8 +12,9 @@ from nlpcli.vectors.settings import Word2VecSettings
 _NOISE_EXPONENT = 0.75
 
 
-def shuffled_pieces(ids: Ints, length: int, epochs: int, random: np.random.Generator) -> Iterator[Ints]:
+def shuffled_pieces(ids: Ints, length: int, epochs: int, seed: int) -> Iterator[Ints]:
     """Each epoch cuts the text in other places, so that no pair of words is always parted."""
+    random = np.random.default_rng([seed, 1])
     for _ in range(epochs):
         starts = np.arange(-random.integers(length), len(ids), length)
         for start in random.permutation(starts).tolist():

@@ -40,6 +40,20 @@ def test_the_lectures_table(nlpcli, table):
     assert header[1:] == ["data", "eat", "result", "sugar"]
     assert [row[0] for row in rows] == ["apple", "bread", "digital", "information"]
     np.testing.assert_allclose(np.array(rows)[:, 1:].astype(float), LECTURE_PPMI, atol=6e-4)
+    assert "ppmi --table" in nlpcli("ppmi", stdin=table).error
+
+
+@pytest.mark.parametrize("command", ["ppmi", "word2vec"])
+def test_a_table_is_read_as_text_only_on_request(nlpcli, tmp_path, command):
+    arguments = [command, "-o", tmp_path / "v"]
+    assert "looks like a table of counts" in nlpcli(*arguments, stdin=DRINKS).error
+    assert nlpcli(*arguments, "--from-text", stdin=DRINKS).code == 0
+    for text in ["1 2 3\n4 5 6\n", "ann 4 7\nbo 1 2 9\ncy 3 5 1 8\n", "in 1984,\nin 2001,\n"]:
+        assert nlpcli(*arguments, stdin=text).code == 0
+
+
+def test_options_about_text_are_refused_with_a_table(nlpcli):
+    assert "--table and --window" in nlpcli("ppmi", "--table", "--window", 5, stdin=DRINKS).error
 
 
 @pytest.mark.parametrize("dim", [0, 4])

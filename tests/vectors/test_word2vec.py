@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from nlpcli.core.events import Control, Finished, Step
+from nlpcli.files.destination import Destination
 from nlpcli.files.sources import find_sources, text_source
 from nlpcli.vectors import load_vectors
 from nlpcli.vectors.jobs import Request, make_vectors, vectors_job
@@ -9,6 +10,7 @@ from nlpcli.vectors.negative_sampling import Scratch, Windows, train_windows
 from nlpcli.vectors.queries import neighbors
 from nlpcli.vectors.row_operations import padded_zeros
 from nlpcli.vectors.settings import Word2VecSettings
+from nlpcli.vectors.word2vec import guessing_loss
 
 
 def window_loss(v, u, contexts, centre, noise, is_cbow):
@@ -90,8 +92,10 @@ def test_the_end_of_a_very_long_line_is_trained():
 
 def test_finishing_early_saves_what_there_is(story, tmp_path):
     control, steps = Control(), 0
-    request = Request(find_sources([story]), Word2VecSettings(epochs=10**6))
-    for event in vectors_job(request, tmp_path / "v", control):
+    request = Request(
+        find_sources([story]), Word2VecSettings(epochs=10**6), destination=Destination(tmp_path / "v")
+    )
+    for event in vectors_job(request, control):
         steps += isinstance(event, Step)
         control.finish_now = steps == 2
     assert isinstance(event, Finished) and len(load_vectors(tmp_path / "v").losses) == 2
@@ -110,3 +114,11 @@ def test_two_words_are_enough(nlpcli, tmp_path):
 def test_a_wide_window_does_not_overshoot(story):
     settings = Word2VecSettings(window=100, across_lines=True, sample=0, epochs=3)
     assert make_vectors([story], settings).losses.max() < 6 * np.log(2) + 0.01
+
+
+@pytest.mark.parametrize("method", ["skipgram", "cbow"])
+@pytest.mark.parametrize(("window", "negatives"), [(5, 20), (5, 100), (100, 5), (100, 10), (100, 100)])
+def test_a_tiny_vocabulary_does_not_diverge(method, window, negatives):
+    text = text_source(" ".join(np.random.default_rng(0).choice(["a", "b"], 1000)))
+    settings = Word2VecSettings(window, dim=16, method=method, negatives=negatives, epochs=4, sample=0)
+    assert make_vectors([text], settings).losses[-1] < guessing_loss(negatives)

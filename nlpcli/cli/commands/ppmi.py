@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _COLUMNS = ["word", "context", "count", "ppmi"]
 _TOP = 25
+_FOR_TABLES = {"dim", "weighting", "raw", "seed"}
 
 
 @click.command(
@@ -36,7 +37,7 @@ _TOP = 25
 )
 @click.option(
     "--dim",
-    type=click.IntRange(min=0),
+    type=options.Whole(0),
     metavar="N",
     help="Dimensions after the SVD; 0 keeps the sparse rows.  [default: 100, or fewer for a short text]",
 )
@@ -47,7 +48,12 @@ _TOP = 25
     help="What a row holds. The other two are sparse by default.  [default: ppmi]",
 )
 @click.option("--raw", is_flag=True, help="The textbook's formula: no smoothing, weights or subsampling.")
-@click.option("--table", "is_table", is_flag=True, help="Read a table of counts, not text. Implies --raw.")
+@click.option(
+    "--table/--from-text",
+    "is_table",
+    default=None,
+    help="Read a table of counts, which implies --raw; or text, even if it looks like such a table.",
+)
 @click.option(
     "--smoothing",
     type=options.Number(0, 1, min_open=True),
@@ -59,7 +65,7 @@ _TOP = 25
 def command(
     files: tuple[str, ...],
     path: Path | None,
-    is_table: bool,
+    is_table: bool | None,
     top: int | None,
     lean: bool | None,
     threads: int | None,
@@ -73,25 +79,36 @@ def command(
     Without -o, a terminal gets the strongest associations, and a pipe gets every pair that met:
     word, context, count and PPMI.
     """
+    from nlpcli.files.destination import Destination
     from nlpcli.files.sources import find_sources
     from nlpcli.vectors.jobs import Request
 
+    given = vector_options.given(chosen)
     for name in ("sample", "smoothing"):
         options.at_most_one(raw=chosen["raw"], **{name: chosen[name]})
-        options.at_most_one(table=is_table, **{name: chosen[name]})
+    for name in given.keys() - _FOR_TABLES:
+        options.at_most_one(table=is_table, **{name: True})
     options.at_most_one(output=path, top=top)
+    options.at_most_one(table=is_table, top=top)
     if is_table and len(files) > 1:
         raise click.UsageError("--table reads one file.")
     if path is None and (tui or chosen["dim"] or chosen["weighting"] == "onehot"):
         raise click.UsageError(
             "--dim, --tui and --weighting onehot make vectors; name a file for them with -o."
         )
-    given = settings.PpmiSettings(**{name: value for name, value in chosen.items() if value is not None})
-    request = Request(find_sources(files), given, encoding, threads, is_table, lean=lean)
+    request = Request(
+        find_sources(files),
+        settings.PpmiSettings(**given),
+        encoding,
+        threads,
+        is_table,
+        lean,
+        Destination(path),
+    )
     if path:
-        vector_options.run(request, path, tui, as_json)
+        vector_options.run(request, tui, as_json)
     elif is_table:
-        _print_table(request, given.weighting, as_json)
+        _print_table(request, chosen["weighting"], as_json)
     else:
         _print_pairs(request, top or (_TOP if output.on_terminal() and not as_json else None), as_json)
 

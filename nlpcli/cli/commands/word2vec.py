@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ from nlpcli.vectors import settings
 )
 @click.option(
     "--dim",
-    type=click.IntRange(1, settings.MAX_DIM),
+    type=options.Whole(1, settings.MAX_DIM),
     default=settings.DEFAULT_DIM,
     metavar="N",
     help=f"Dimensions.  [default: {settings.DEFAULT_DIM}]",
@@ -44,16 +45,24 @@ from nlpcli.vectors import settings
 )
 @click.option(
     "--negatives",
-    type=click.IntRange(1, settings.MAX_NEGATIVES),
+    type=options.Whole(1, settings.MAX_NEGATIVES),
     default=settings.Word2VecSettings.negatives,
     metavar="N",
     help=f"Noise words for each window.  [default: {settings.Word2VecSettings.negatives}]",
 )
-@click.option("--learning-rate", type=options.POSITIVE, metavar="RATE", help="At the start; it falls to 0.")
+@click.option(
+    "--learning-rate", "--lr", type=options.POSITIVE, metavar="RATE", help="At the start; it falls to 0."
+)
+@click.option("--from-text", is_flag=True, help="It is text, even if it looks like a table of counts.")
+@options.checkpoints
 @vector_options.text_options
 def command(
     files: tuple[str, ...],
     path: Path,
+    from_text: bool,
+    resume: Path | None,
+    restart: bool,
+    checkpoint_every: float,
     lean: bool | None,
     threads: int | None,
     encoding: str,
@@ -64,10 +73,28 @@ def command(
     """Word vectors by prediction: skip-gram or CBOW.
 
     Each word learns to tell its real neighbours from noise words (negative sampling). With
-    --threads 1, the same text and seed give the same file.
+    --threads 1, the same text and seed give the same file. Ctrl-C leaves VEC.ckpt to resume from.
     """
+    from nlpcli.files.destination import Destination
     from nlpcli.files.sources import find_sources
+    from nlpcli.vectors.checkpoints import Checkpoint
     from nlpcli.vectors.jobs import Request
 
-    request = Request(find_sources(files), settings.Word2VecSettings(**chosen), encoding, threads, lean=lean)
-    vector_options.run(request, path, tui, as_json)
+    options.at_most_one(resume=resume, restart=restart)
+    if resume:
+        Checkpoint(resume).require_same(vector_options.given(chosen))
+    again = [
+        "nlpcli",
+        "word2vec",
+        *files,
+        "-o",
+        str(path),
+        *["--from-text"] * from_text,
+        *["--lean"] * bool(lean),
+    ]
+    if encoding != "utf-8-sig":
+        again += ["--encoding", encoding]
+    destination = Destination(path, resume, restart, checkpoint_every, shlex.join(again))
+    is_table, wanted = False if from_text else None, settings.Word2VecSettings(**chosen)
+    request = Request(find_sources(files), wanted, encoding, threads, is_table, lean, destination)
+    vector_options.run(request, tui, as_json)
