@@ -9,18 +9,18 @@ from nlpcli.tokenizers.lexicon import Whole, scramble
 ABSENT = 2**31 - 1  # the number of a pair that is not there; as a rank, it comes after every other
 KEY, NUMBER = 0, 1  # the columns
 
-_FREE = -1
+_FREE = 1 << 62
 
 
-def empty_pair_table(most: int) -> Ints:
-    table = np.empty((2 << most.bit_length(), 2), np.int64)
+def empty_pair_table(most: int, spread: int = 2) -> Ints:
+    table = np.empty((spread << most.bit_length(), 2), np.int64)
     table[:, KEY], table[:, NUMBER] = _FREE, ABSENT
     return table
 
 
 def pair_table(pairs: Ints) -> Ints:
     """Each of the (left, right) rows with its index. Of repeated pairs, the last counts."""
-    table = empty_pair_table(len(pairs))
+    table = empty_pair_table(len(pairs), spread=4)  # so that a search seldom takes a second step
     keys = pair_key(pairs[:, 0].astype(np.int64), pairs[:, 1])
     waiting = np.arange(len(pairs))
     slots = scramble(keys) & (len(table) - 1)
@@ -45,7 +45,7 @@ def find_slot(table: Ints, left: int, right: int) -> int:
     """The row that holds the pair, or else the free row where it belongs."""
     key = pair_key(left, right)
     slot = scramble(key) & (len(table) - 1)
-    while (table[slot, KEY] != key) & (table[slot, KEY] != _FREE):
+    while min(table[slot, KEY] ^ key, table[slot, KEY] ^ _FREE):  # neither this pair nor free, in one test
         slot = (slot + 1) & (len(table) - 1)
     return slot
 
