@@ -3,9 +3,9 @@
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.kernels.primitives.exp import LEAST_EXPONENT
 
 _VALUES_IN_CACHE = 1 << 17
-_LEAST_EXPONENT = -50.0  # below it come subnormal numbers, which slow every later product
 
 
 def softmax(logits: Floats) -> Floats:
@@ -21,7 +21,7 @@ def cross_entropy(logits: Floats, targets: Ints) -> tuple[Floats, Floats]:
     The gradient takes the place of `logits`, which for a word model is the largest array of a step.
     """
     Z, wanted = logits.reshape(-1, logits.shape[-1]), targets.ravel()
-    losses = np.empty(len(Z), Z.dtype)
+    losses, ones = np.empty(len(Z), Z.dtype), np.ones(Z.shape[1], Z.dtype)
     rows_at_once = max(_VALUES_IN_CACHE // Z.shape[1], 1)
     for first in range(0, len(Z), rows_at_once):
         block = slice(first, first + rows_at_once)
@@ -29,8 +29,8 @@ def cross_entropy(logits: Floats, targets: Ints) -> tuple[Floats, Floats]:
         target = np.arange(len(z)), wanted[block]
         z -= z.max(axis=1, keepdims=True)
         target_logits = z[target]
-        np.exp(np.maximum(z, _LEAST_EXPONENT, out=z), out=z)
-        totals = z.sum(axis=1)
+        np.exp(z.clip(LEAST_EXPONENT, 0, out=z), out=z)
+        totals = z @ ones  # the sum, four times as fast
         losses[block] = np.log(totals) - target_logits
         z *= 1 / totals[:, None]
         z[target] -= 1

@@ -1,7 +1,5 @@
 """Adam with decoupled weight decay: each weight's step is scaled by the usual size of its own gradient."""
 
-import functools
-
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
@@ -10,7 +8,7 @@ from nlpcli.core.threads import Pool
 from nlpcli.nn.activations import ONE
 from nlpcli.nn.layer import Parameter
 from nlpcli.nn.optimizers.base import Optimizer, Update
-from nlpcli.nn.optimizers.gradients import Gradient, row_shares
+from nlpcli.nn.optimizers.gradients import Gradient, share_out
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.99, 1e-8
 NEGLIGIBLE = np.float32(1e-25)  # a decaying mean stops here, above the slow subnormal numbers
@@ -24,20 +22,24 @@ class AdamW(Optimizer):
             self.memory[f"{name}.v"] = np.zeros_like(parameter.value)  # and that of its square
 
     def apply(self, gradients: dict[str, Gradient], update: Update, pool: Pool) -> None:
-        for name, (values, rows) in gradients.items():
-            values = _as_matrix(values)
-            gradient = Gradient(values, np.arange(len(values)) if rows is None else rows)
-            pool.map(functools.partial(self._step, name, gradient, update), row_shares(values, pool.size))
+        def step_all(share: list[tuple[str, slice]]) -> None:
+            for name, part in share:
+                values, rows = gradients[name]
+                values = _as_matrix(values)
+                self._step(
+                    name, values[part], (np.arange(len(values)) if rows is None else rows)[part], update
+                )
 
-    def _step(self, name: str, gradient: Gradient, update: Update, share: slice) -> None:
+        pool.map(step_all, share_out(gradients, pool.size))
+
+    def _step(self, name: str, gradient: Floats, rows: Ints, update: Update) -> None:
         parameter = self.parameters[name]
         theta, m, v = map(_as_matrix, [parameter.value, self.memory[f"{name}.m"], self.memory[f"{name}.v"]])
         # m and v start at zero, so at first they are too small by these factors.
         m_bias, v_bias = 1 - BETA_1**update.step, 1 - BETA_2**update.step
         shrinkage = self.shrinkage(parameter, update.rate)
         settings = [update.scale, BETA_1, BETA_2, update.rate / m_bias, 1 / v_bias, EPSILON, shrinkage]
-        assert gradient.rows is not None
-        _adamw(theta, m, v, gradient.values[share], gradient.rows[share], np.array(settings, theta.dtype))
+        _adamw(theta, m, v, gradient, rows, np.array(settings, theta.dtype))
 
 
 def _as_matrix(array: Floats) -> Floats:

@@ -12,6 +12,7 @@ from nlpcli.nn.embedding import add_to_rows
 from nlpcli.nn.layer import Parameter, Pass
 
 _WORTH_SHARING = 1 << 19  # values; for fewer, waking a thread takes longer than the work
+_WORTH_CUTTING = 1 << 15
 
 
 class Gradient(NamedTuple):
@@ -23,16 +24,18 @@ def total_gradients(
     parameters: dict[str, Parameter], runs: list[Pass], pool: Pool
 ) -> tuple[dict[str, Gradient], float]:
     """The sum of the passes' gradients, and its norm."""
-    totals, squares = {}, 0.0
+    totals, terms = {}, {}
     for name, parameter in parameters.items():
         if whole := [run.gradients[parameter] for run in runs if parameter in run.gradients]:
-            totals[name] = Gradient(whole[0])
-            stripes = [[each[rows] for each in whole] for rows in row_shares(whole[0], len(runs))]
-            squares += sum(pool.map(_add_up, stripes))
+            totals[name], terms[name] = Gradient(whole[0]), whole
         elif by_row := [pair for run in runs for pair in run.row_gradients.get(parameter, [])]:
             totals[name] = _sum_by_row(parameter.value, by_row)
-            squares += _add_up([totals[name].values])
-    return totals, math.sqrt(squares)
+            terms[name] = [totals[name].values]
+
+    def add_up(share: list[tuple[str, slice]]) -> float:
+        return sum(_add_up([each[rows] for each in terms[name]]) for name, rows in share)
+
+    return totals, math.sqrt(sum(pool.map(add_up, share_out(totals, len(runs)))))
 
 
 def clipping(norm: float, limit: float) -> float:
@@ -40,8 +43,16 @@ def clipping(norm: float, limit: float) -> float:
     return limit / norm if 0 < limit < norm else 1.0
 
 
-def row_shares(value: Floats, threads: int) -> list[slice]:
-    return even_slices(len(value), threads if value.size >= _WORTH_SHARING else 1)
+def share_out(gradients: dict[str, Gradient], threads: int) -> list[list[tuple[str, slice]]]:
+    """Each thread's work: some rows of each large matrix. The first thread takes all that is small."""
+    is_shared = sum(values.size for values, _ in gradients.values()) >= _WORTH_SHARING
+    shares: list[list[tuple[str, slice]]] = [[] for _ in range(threads if is_shared else 1)]
+    for name, (values, _) in gradients.items():
+        is_cut = is_shared and values.ndim == 2 and values.size >= _WORTH_CUTTING
+        stripes = even_slices(len(values), threads) if is_cut else [slice(None)]
+        for share, rows in zip(shares, stripes, strict=False):
+            share.append((name, rows))
+    return shares
 
 
 def _sum_by_row(table: Floats, pairs: list[tuple[Ints, Floats]]) -> Gradient:

@@ -59,7 +59,8 @@ def choose_recipe(
     corpus: Corpus, choices: Choices, architecture: Architecture, batches: Batches, is_fine_tuning: bool
 ) -> Recipe:
     step_tokens = batches.batch * batches.window
-    steps = max(math.ceil(_planned_tokens(corpus, choices, architecture) / step_tokens), _FEWEST_STEPS)
+    planned = _planned_tokens(corpus, choices, architecture)
+    steps = max(math.ceil(planned / step_tokens), _FEWEST_STEPS)
     rate = _LEARNING_RATES[architecture.model] * min(256 / architecture.hidden, 1) ** 0.5
     rate *= min(3000 / steps, 1) ** 0.25
     weight_decay = 0.12
@@ -69,8 +70,8 @@ def choose_recipe(
     if choices.optimizer == "sgd":
         rate, weight_decay = 1.0, 0.0
     # Together, validations should stay a small part of the run, though a curve needs a few.
-    affordable = steps * step_tokens / min(len(corpus.held_out), SAMPLED_TOKENS)
-    validations = int(np.clip(max(affordable / 7, min(affordable, 4)), 1, 20))
+    validated = min(len(corpus.held_out), SAMPLED_TOKENS)
+    validations = int(np.clip(steps * step_tokens / (7 * validated), np.clip(planned / validated, 1, 4), 20))
     return Recipe(
         steps,
         optimizer="shampoo",
