@@ -62,7 +62,7 @@ def test_a_table_in_disguise_is_not_taken_for_running_text(nlpcli):
         (None, ["--window", 8], "--window does not apply to --task classify"),
         (None, ["--hidden", 8], "--hidden does not apply to logreg"),
         (None, ["--model", "cnn", "--bidirectional"], "--bidirectional does not apply to cnn"),
-        (None, ["--model", "svm"], "choose from logreg"),
+        (None, ["--model", "svm"], "logreg"),
         (None, ["--features", "letters"], '"letters" is not one'),
         (None, ["--class-weights", "spam=2"], "not one of the labels"),
         (None, ["--min-count", 9999], "--min-count 9999 leaves no"),
@@ -169,7 +169,21 @@ def test_each_line_gets_one_answer_and_unknown_ones_are_marked(nlpcli, model):
     assert (rows[0][0], rows[3][0]) == ("positive", "negative")
     assert "no known word" in nlpcli("predict", model, stdin="zzqx", terminal=True).out
     assert nlpcli("predict", model, stdin="").out == ""
+
+
+def test_a_piped_table_is_not_classified_line_by_line(nlpcli, model):
     assert "--format csv" in nlpcli("predict", model, stdin="id,text\n1,great\n").error
+    assert "line 3" in nlpcli("predict", model, stdin="A title\n\nid;text\n1;great\n").error
+    assert "--format jsonl" in nlpcli("predict", model, stdin='{"id": 1, "text": "great"}\n').error
+    assert (
+        nlpcli("predict", model, stdin="__label__x great").out == nlpcli("predict", model, stdin="great").out
+    )
+
+
+def test_a_spreadsheet_gets_back_its_mark_and_its_decimal_commas(nlpcli, model):
+    table = write("t.csv", "\ufeffid;text;price\r\n7;great;3,50\r\n")
+    header, row, _ = nlpcli("predict", model, table, "--append").out.split("\n")
+    assert header.startswith("\ufeffid;text;") and row.startswith("7;great;3,50;positive;0,")
 
 
 def test_a_text_gets_the_same_answer_however_it_arrives(nlpcli, model):

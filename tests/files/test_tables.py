@@ -60,6 +60,11 @@ SAME_TABLE = {
         [("Sent at", "Would you come again?", "Tell us what you thought of it")]
         + [(f"2024/01/0{at + 1} 9:15:00 AM", *row) for at, row in enumerate(ROWS)]
     ),
+    "a title over unusual names": "Export vom Mai;;\n\n"
+    + written(
+        [("Nr.", "Team / Art", "Was der Kunde uns schrieb"), *((at, *row) for at, row in enumerate(ROWS))],
+        delimiter=";",
+    ),
     "numbered columns": written([(0, 1), *ROWS]),
     "a row of units": written([HEADED[0], ("-", ""), *ROWS]),
     "ids, no header": written((at, *row) for at, row in enumerate(ROWS)),
@@ -158,6 +163,9 @@ def test_options_settle_what_is_ambiguous():
     names = "name,origin\nRossi,it\nMeyer,de\nBianchi,it\nKoch,de\n"
     assert read(names, header=True)[0] == read(names, text="Name", label="origin")[0] == ("it", "Rossi")
     assert read(written((k, "x", t, "y z") for k, t in ROWS), text="3", label="1") == ROWS
+    assert read(f"Surnames\n{names}", header=True)[0] == ("it", "Rossi")
+    with pytest.raises(NlpcliError, match=r"--label orig is not one of its columns.*2 \(origin\)"):
+        read(f"Surnames\n{names}", label="orig")
     with pytest.raises(NlpcliError, match=r"--text body is not one of its columns.*2 \(text\)"):
         read(written(HEADED), text="body")
 
@@ -223,6 +231,8 @@ def test_only_a_plain_table_looks_labelled():
     assert all(
         looks_labelled(SAME_TABLE[form], True) for form in ["plain", "bare tabs", "JSON Lines", "fastText"]
     )
+    two_label_columns = written((at, "ab"[at % 3 == 0], *ROWS[at % 6]) for at in range(12))
+    assert looks_labelled(two_label_columns, True)
     prose = "Well, I never.\nOh, did you not?\nWell, hardly ever.\nOh, I see.\nWell, good.\nOh, yes.\n"
     assert not looks_labelled(prose, True) and not looks_labelled("", True)
 

@@ -1,3 +1,4 @@
+import codecs
 from collections.abc import Iterator
 from typing import Any
 
@@ -5,9 +6,11 @@ from nlpcli.cli import output
 from nlpcli.cli.answers import Query
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
+from nlpcli.files.sources import Source
 from nlpcli.files.tables.options import TableOptions
 from nlpcli.files.tables.reading import open_texts
 from nlpcli.files.tables.records import Record, Table
+from nlpcli.files.tables.spreadsheet import Spreadsheet
 from nlpcli.render.visible import tsv_field
 from nlpcli.tasks.classify.classifier import Classifier, Explanation
 
@@ -35,12 +38,15 @@ def predict(
         table = open_texts(source, options, model.precedent)
         if table.columns:
             output.say(f"{source.name}: {table.description}")
+        if append and isinstance(table, Spreadsheet) and not query.as_json and _is_marked_as_utf8(source):
+            output.write_text("\ufeff")
         unknown = 0
         for records in _in_batches(table, most):
             answers = _Answers(model, [record.text for record in records], top, explain)
             unknown += answers.known_words.count(0)
             if append:
-                output.write_text(table.extended(records, *answers.columns()))
+                extended = table.extended_json if query.as_json else table.extended
+                output.write_text(extended(records, *answers.columns()))
             elif query.as_json:
                 output.write_json(answers.objects())
             elif output.on_terminal():
@@ -80,6 +86,11 @@ def evaluate(
         )
     model.threads = query.threads
     write_report(metrics.evaluate(model, examples), mistakes, query.as_json)
+
+
+def _is_marked_as_utf8(source: Source) -> bool:
+    """Excel reads a file as UTF-8 only if it keeps this mark. A pipe cannot be asked twice."""
+    return source.size is not None and next(source.blocks(3), b"") == codecs.BOM_UTF8
 
 
 def _in_batches(table: Table, most: int) -> Iterator[list[Record]]:

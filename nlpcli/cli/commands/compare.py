@@ -33,6 +33,7 @@ def _kinds(context: click.Context, parameter: click.Parameter, listed: str | Non
     "--models", metavar="LIST", callback=_kinds, help=f"Any of {', '.join(MODELS)}.  [default: all]"
 )
 @click.option("--tokenizer", metavar="UNIT|TOK", help="char, word, whitespace, or a BPE tokenizer's file.")
+@click.option("--features", metavar="LIST", help="The linear models' features, as for train.")
 @click.option("--vectors", metavar="VEC", help="Start the neural models' embeddings from these.")
 @click.option("--class-weights", metavar="WEIGHTS", help="balanced, or such as spam=5,ham=1.")
 @table_options.labelled

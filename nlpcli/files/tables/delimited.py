@@ -13,6 +13,7 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import MAX_LINE_CHARACTERS
 
 TAB = "\t"
+LINES_TO_JUDGE_BY = 200
 
 _INSIDE_QUOTES = r'(?:[^"]++|"")*+'
 
@@ -21,6 +22,11 @@ class Row(NamedTuple):
     line: int  # where it starts
     cells: list[str]
     raw: str
+
+    @property
+    def is_blank(self) -> bool:
+        """A lone `""` is not blank: it is how a table of one column writes an empty text."""
+        return not any(map(str.strip, self.cells)) and self.raw != '""'
 
 
 class RowSplitter:

@@ -8,7 +8,7 @@ from nlpcli.files.tables.columns import ColumnChooser, wanted_columns
 from nlpcli.files.tables.delimited import Row, commonest
 from nlpcli.files.tables.options import Columns, Precedent, TableOptions
 
-_MOST_TITLE_ROWS = 20
+MOST_TITLE_ROWS = 20
 _MOST_WORDS_IN_A_NAME = 3
 _NAME = re.compile(r"[\w .:/#()-]{1,40}(?<!\.)")
 _FIGURE = re.compile(r"\s*[+-]?\d[\d\s.,:/TZ+-]*([AP]M.*)?$")  # a number, a date or a time
@@ -19,8 +19,8 @@ def find_columns(
 ) -> tuple[Columns, int]:
     """The columns, and the index of the first of `rows` that is data. None of `rows` is blank."""
 
-    def under(header: int | None) -> tuple[Columns, int]:
-        start = 0 if header is None else header + 1
+    def under(header: int | None, first: int = 0) -> tuple[Columns, int]:
+        start = first if header is None else header + 1
         names = [] if header is None else [cell.strip() for cell in rows[header].cells]
         body = [row.cells for row in rows[start:]]
         width = len(names) or commonest(map(len, body))
@@ -31,22 +31,25 @@ def find_columns(
         columns, start = under(header)
         _refuse_data_above(name, rows, header, columns)
         return columns, start
-    if options.header is not None:
-        return under(0 if options.header else None)
+    if options.header is False:
+        return under(None)
+    top = _below_titles(rows)
+    if options.header or any(not given.isdecimal() for given in (options.text, options.label) if given):
+        return under(top)
+    if _starts_with_names(name, rows[top:], under(None, top)[0], precedent):
+        return under(top)
     _refuse_title(name, rows, precedent)
-    columns, start = under(None)
-    return under(0) if _starts_with_names(name, rows, columns, precedent) else (columns, start)
+    return under(None)
 
 
 def named_header(rows: list[Row], options: TableOptions, precedent: Precedent) -> int | None:
     """The row that names both columns, or else the first full row if it names one."""
     wanted = wanted_columns(options, precedent)
-    top = rows[: _MOST_TITLE_ROWS + 1]
+    top = rows[: MOST_TITLE_ROWS + 1]
     for at, row in enumerate(top):
         if all(each.matches(row.cells, loosely=False) for each in wanted):
             return at
-    least_filled = min(commonest(_filled(row) for row in rows[:200]), 2)
-    at = next((at for at, row in enumerate(top) if _filled(row) >= least_filled), 0)
+    at = _below_titles(rows)
     names = [cell.strip() for cell in rows[at].cells]
     loosely = all(each.matches(names) for each in wanted) or any(
         each.given in names for each in wanted if each.given
@@ -60,6 +63,15 @@ def named_header(rows: list[Row], options: TableOptions, precedent: Precedent) -
     # "question" or "description" may as well be the first row's label.
     is_a_value = any(_recurs(rows, at, column) for column in found) or set(names) & set(precedent.labels)
     return at if found and not is_a_value else None
+
+
+def _below_titles(rows: list[Row]) -> int:
+    """The first row that is not a title. A title fills its first cell, and few others."""
+    usual = commonest(map(_filled, rows[:200]))
+    for at, row in enumerate(rows[: MOST_TITLE_ROWS + 1]):
+        if not row.cells[0].strip() or _filled(row) > min(usual / 2, 2) or _recurs(rows, at, 0):
+            return at
+    return 0
 
 
 def _starts_with_names(name: str, rows: list[Row], columns: Columns, precedent: Precedent) -> bool:
@@ -117,7 +129,7 @@ def _refuse_title(name: str, rows: list[Row], precedent: Precedent) -> None:
     if not _recurs(rows, 0, filled[0]) and first.cells[filled[0]].strip() not in precedent.labels:
         raise NlpcliError(
             f"{name}, line {first.line}: has one cell filled, and may be a title; remove it, "
-            'or head the columns "text" and "label", or pass --no-header if it is a row'
+            "or pass --header if a header comes next, or --no-header if it is a row"
         )
 
 

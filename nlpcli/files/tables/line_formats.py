@@ -105,6 +105,8 @@ class JsonLines(Table):
             lines.append(f"{line.strip()[:-1]}, {added[1:]}\n")  # printing it anew would round long numbers
         return "".join(lines)
 
+    extended_json = extended
+
     def _parse(self, number: int, line: str) -> dict[str, Any]:
         try:
             parsed = json.loads(line)

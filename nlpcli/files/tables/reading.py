@@ -8,7 +8,9 @@ from itertools import chain
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source, text_source
-from nlpcli.files.tables.delimited import TAB
+from nlpcli.files.tables.delimited import LINES_TO_JUDGE_BY, TAB
+from nlpcli.files.tables.delimiters import has_repeating_column
+from nlpcli.files.tables.header import MOST_TITLE_ROWS
 from nlpcli.files.tables.line_formats import FASTTEXT_PREFIX, FastTextLines, JsonLines, PlainLines
 from nlpcli.files.tables.options import FORMAT_OF_SUFFIX, Precedent, TableOptions
 from nlpcli.files.tables.records import Table
@@ -18,7 +20,6 @@ from nlpcli.files.text import read_lines
 LINES = "lines"
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
-_LINES_TO_JUDGE_BY = 200
 
 
 def open_labelled(source: Source, options: TableOptions, precedent: Precedent) -> Table:
@@ -33,7 +34,7 @@ def open_labelled(source: Source, options: TableOptions, precedent: Precedent) -
     except NlpcliError as error:
         from nlpcli.files.conll.reading import looks_like_conll
 
-        if not looks_like_conll("\n".join([*lines[: 10 * _LINES_TO_JUDGE_BY], "", ""])):
+        if not looks_like_conll("\n".join([*lines[: 10 * LINES_TO_JUDGE_BY], "", ""])):
             raise
         raise NlpcliError(f"{error}; or, as it looks like tagged sentences, pass --task tag") from error
 
@@ -45,8 +46,12 @@ def open_texts(source: Source, options: TableOptions, precedent: Precedent) -> T
     if options.format == LINES:
         return PlainLines(source.name, batches)
     if options.format is None and options.text is None:
-        return PlainLines(source.name, _unless_headed(source.name, batches, precedent))
-    first: list[str] = []
+        first = next(batches, [])
+        if _evident_format(first) == "fasttext":
+            return FastTextLines(source.name, chain([first], batches), labelled=False)
+        _refuse_table(source.name, first, precedent)
+        return PlainLines(source.name, chain([first], batches))
+    first = []
     for lines in batches:
         first += lines
         if any(map(str.strip, lines)):
@@ -62,7 +67,7 @@ def looks_labelled(text: str, is_whole: bool) -> bool:
         table = open_labelled(text_source(sample), TableOptions(), Precedent())
         records = list(chain.from_iterable(table.batches()))
     except NlpcliError:
-        return False
+        return has_repeating_column(sample.split("\n"))
     labels = Counter(record.label.strip() for record in records)
     if not isinstance(table, Spreadsheet) or table.columns.names:
         return len(labels) < len(records) and any(labels)
@@ -97,18 +102,22 @@ def _lines(source: Source, options: TableOptions) -> Iterator[list[str]]:
     return ([line.removesuffix("\r") for line in lines] for lines in batches) if options.exact else batches
 
 
-def _unless_headed(name: str, batches: Iterator[list[str]], precedent: Precedent) -> Iterator[list[str]]:
-    """Lines that begin with the name of training's text column, among others, are a table's."""
-    first = next(batches, [])
-    if first and (columns := precedent.columns) and columns.names:
-        cells = [cell.strip('" ').casefold() for cell in re.split("[,;\t]", first[0][:1000])]
-        if len(cells) > 1 and columns.names[columns.text].casefold() in cells:
-            raise NlpcliError(
-                f"{name}, line 1: looks like a table's header; pass --format csv or tsv, "
-                "or --format lines if each line is a text"
-            )
-    yield first
-    yield from batches
+def _refuse_table(name: str, lines: list[str], precedent: Precedent) -> None:
+    """Plain lines would have a table's header and syntax classified along with its texts."""
+    before = precedent.columns
+    names = {"text", before.names[before.text].casefold() if before and before.names else ""} - {""}
+    for number, line in enumerate(lines[: MOST_TITLE_ROWS + 1], 1):
+        cells = [cell.strip('" ').casefold() for cell in re.split("[,;\t]", line[:1000])]
+        if number == 1 and re.fullmatch(r'\s*\{\s*"[^"]*"\s*:.*\}\s*', line):
+            found, formats = "JSON Lines", "jsonl"
+        elif len(cells) > 1 and not names.isdisjoint(cells):
+            found, formats = "a table's header", "csv or tsv"
+        else:
+            continue
+        raise NlpcliError(
+            f"{name}, line {number}: looks like {found}; pass --format {formats}, "
+            "or --format lines if each line is a text"
+        )
 
 
 def _cut_at_returns(lines: list[str]) -> list[str]:
@@ -118,7 +127,7 @@ def _cut_at_returns(lines: list[str]) -> list[str]:
 
 
 def _evident_format(lines: list[str]) -> str | None:
-    sample = [line.strip() for line in lines[:_LINES_TO_JUDGE_BY] if line.strip()]
+    sample = [line.strip() for line in lines[:LINES_TO_JUDGE_BY] if line.strip()]
     if sample and (sample[0] in ("[", "{") or sample[0].startswith(('{"', '{ "', "[{"))):
         return "jsonl"
     is_fasttext = sum(FASTTEXT_PREFIX in line for line in sample) > len(sample) / 2

@@ -1,5 +1,6 @@
 """What a reader of any format gives: batches of records, as they arrive."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -30,6 +31,18 @@ class Table(ABC):
     @abstractmethod
     def extended(self, records: list[Record], names: list[str], values: list[list[Any]]) -> str:
         """The records in the table's own format, with more columns. The first call adds any header."""
+
+    def fields(self, record: Record) -> dict[str, str]:
+        """A record's cells by name."""
+        return {"text": record.text}
+
+    def extended_json(self, records: list[Record], names: list[str], values: list[list[Any]]) -> str:
+        """`extended`, as JSON Lines."""
+        objects = [
+            fields | dict(zip(unused_names(names, list(fields)), more, strict=True))
+            for fields, more in zip(map(self.fields, records), values, strict=True)
+        ]
+        return "".join(json.dumps(each, ensure_ascii=False) + "\n" for each in objects)
 
     def _describe(self, kind: str, columns: Columns, labelled: bool) -> None:
         self.columns = columns

@@ -1,22 +1,22 @@
 """CSV and TSV."""
 
 import csv
+import functools
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from typing import Any
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.wording import counted
-from nlpcli.files.tables.delimited import TAB, Row, RowSplitter, commonest
-from nlpcli.files.tables.header import find_columns, named_header
+from nlpcli.files.tables.delimited import LINES_TO_JUDGE_BY, TAB, Row, RowSplitter
+from nlpcli.files.tables.delimiters import find_delimiter
+from nlpcli.files.tables.header import find_columns
 from nlpcli.files.tables.options import Columns, Precedent, TableOptions
 from nlpcli.files.tables.records import Record, Table, unused_names
 
 _KINDS = {TAB: "TSV", ";": "CSV with semicolons", ",": "CSV"}
-_LINES_TO_JUDGE_BY = 200
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
 
@@ -37,10 +37,10 @@ class Spreadsheet(Table):
         self._labelled, self._has_written = labelled, False
         declared = re.fullmatch(r"sep=([,;\t]) *", first[0])  # Excel's way to state the delimiter
         lines = first[1:] if declared else first
-        self.delimiter = declared[1] if declared else _delimiter(lines, options, precedent, labelled)
-        splitter = RowSplitter(name, self.delimiter, lines[:_LINES_TO_JUDGE_BY])
+        self.delimiter = declared[1] if declared else find_delimiter(lines, options, precedent, labelled)
+        splitter = RowSplitter(name, self.delimiter, lines[:LINES_TO_JUDGE_BY])
         batches = splitter.split(chain([lines], rest), 2 if declared else 1)
-        self._rest = ([row for row in rows if not _is_blank(row)] for rows in batches)
+        self._rest = ([row for row in rows if not row.is_blank] for rows in batches)
         rows = next(filter(None, self._rest), None)
         if rows is None:
             raise NlpcliError(f"{name}: has no rows")
@@ -49,7 +49,7 @@ class Spreadsheet(Table):
         self._describe(_KINDS[self.delimiter] + ("" if start else " without a header"), columns, labelled)
         if start > 1:
             self.remarks.append(
-                f"skipped {counted(start - 1, 'row')} above the header on line {rows[start - 1].line}"
+                f"the header is on line {rows[start - 1].line}; skipped {counted(start - 1, 'row')} above it"
             )
 
     def batches(self) -> Iterator[list[Record]]:
@@ -104,8 +104,20 @@ class Spreadsheet(Table):
         # The writer quotes a cell only for the characters of its own line end.
         writer = csv.writer(written, delimiter=self.delimiter, lineterminator="\r\n")
         for row, more in zip(rows, values, strict=True):
+            if self._has_decimal_commas:  # there, a spreadsheet would take 0.999 for 999
+                more = [str(each).replace(".", ",") if isinstance(each, float) else each for each in more]
             writer.writerow([spreadsheet_text(str(cell)) for cell in [*self._fitted(row), *more]])
         return written.getvalue().replace("\r\n", "\n")
+
+    def fields(self, record: Record) -> dict[str, str]:
+        names = self.columns.names or [""] * self.columns.width
+        keys = [name if name and name not in names[:at] else str(at + 1) for at, name in enumerate(names)]
+        return dict(zip(keys, self._fitted(record.original), strict=True))
+
+    @functools.cached_property
+    def _has_decimal_commas(self) -> bool:
+        cells = (cell.strip() for row in self._first[:LINES_TO_JUDGE_BY] for cell in row.cells)
+        return self.delimiter == ";" and any("," in cell and _NUMBER.fullmatch(cell) for cell in cells)
 
     def _padded(self, row: Row) -> str:
         """A TSV row just as it was written, with the table's number of cells."""
@@ -116,28 +128,3 @@ class Spreadsheet(Table):
 def spreadsheet_text(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running `=1+1` or `@cmd` as a formula. Numbers need none."""
     return "'" + cell if _FORMULA.match(cell) and not _NUMBER.fullmatch(cell.strip()) else cell
-
-
-def _delimiter(lines: list[str], options: TableOptions, precedent: Precedent, labelled: bool) -> str:
-    """The one that gives a header that we know, or else cuts the most rows into equally many cells."""
-    sample = lines[:_LINES_TO_JUDGE_BY]
-    merits = {}
-    for delimiter in _KINDS:
-        rows: list[Row] = []
-        with suppress(NlpcliError):  # quotes make no sense around this one
-            rows, _ = RowSplitter("", delimiter, sample).rows(sample, 1, more_may_come=True)
-        if rows := [row for row in rows if not _is_blank(row)]:
-            header = named_header(rows, options, precedent)
-            width = commonest(len(row.cells) for row in rows if len(row.cells) > 1)
-            agreeing = sum(len(row.cells) == width for row in rows) / len(rows)
-            merits[delimiter] = (header is not None and len(rows[header].cells) > 1, agreeing)
-    usual = "," if options.format == "csv" or (options.format is None and TAB not in "".join(sample)) else TAB
-    best = max(merits, key=merits.__getitem__, default=usual)
-    has_header, agreeing = merits.get(best, (False, 0))
-    is_credible = agreeing > 0.8 and (labelled or usual != TAB)  # a lone column of texts has commas too
-    return best if has_header or is_credible else usual
-
-
-def _is_blank(row: Row) -> bool:
-    """A lone `""` is not blank: it is how a table of one column writes an empty text."""
-    return not any(map(str.strip, row.cells)) and row.raw != '""'
