@@ -6,8 +6,8 @@ Words are kept byte for byte, so these files are not decoded and normalized as p
 import codecs
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import chain, islice
+from typing import TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,37 +16,54 @@ from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import MAX_LINE_CHARACTERS
 from nlpcli.core.notices import notify
+from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
 from nlpcli.files.sources import Source
+from nlpcli.vectors.decimals import plain_rows
 from nlpcli.vectors.space import Vectors
 
-_LINES_AT_ONCE = 2000
+_Rows: TypeAlias = tuple[list[bytes], Floats]
+
+_LONG_STRETCH = 1 << 19  # bytes
 _LARGEST = 1e15  # squares of anything larger could overflow float32
 _EXPECTED = "expected word vectors: nlpcli's own, word2vec's text, its binary named .bin, or GloVe's"
 
 
 def read_text(source: Source) -> Vectors:
-    lines = _filled_lines(source)
-    if (first := next(lines, None)) is None:
-        raise NlpcliError(f"{source.name}: is empty; {_EXPECTED}")
-    if header := _header(first[1]):
-        promised, dim = header
+    stretches, before = _whole_lines(source), 0  # the number of lines before the next stretch
+    for stretch in stretches:
+        blank = stretch[: len(stretch) - len(stretch.lstrip())]
+        before += len((blank + b"-").splitlines()) - 1
+        if stretch := stretch.lstrip():
+            break
     else:
-        promised, dim = None, _numbers_at_end(first[1].split()[1:])
-        lines = chain([first], lines)
-    if dim == 0:
-        raise NlpcliError(f"{source.name}, line {first[0]}: not a word and its numbers; {_EXPECTED}")
+        raise NlpcliError(f"{source.name}: is empty; {_EXPECTED}")
+    opening = next(re.finditer(rb"[^\r\n]+\r?\n?", stretch))[0]
+    place = f"{source.name}, line {before + 1}"
+    if header := _header(opening):
+        (promised, dim), stretch, before = header, stretch[len(opening) :], before + 1
+    else:
+        promised, dim = None, _numbers_at_end(opening.split()[1:])
+    if not 0 < dim < MAX_LINE_CHARACTERS:
+        raise NlpcliError(f"{place}: not a word and its numbers; {_EXPECTED}")
     numbers: list[int] = []
     keys: list[bytes] = []
     blocks = [np.zeros((0, dim), np.float32)]
-    while batch := list(islice(lines, _LINES_AT_ONCE)):
-        batch_keys, rows = _regular_rows(batch, dim) or _irregular_rows(batch, dim, source.name)
-        numbers += [number for number, _ in batch]
-        keys += batch_keys
+    for lines, plain in _with_plain_rows(chain([stretch], stretches), dim):
+        if plain:
+            (more_keys, rows), count = plain, len(plain[0])
+            numbers += range(before + 1, before + 1 + count)
+        else:
+            count = len(split := lines.splitlines())
+            filled = {number: line.strip() for number, line in enumerate(split, before + 1) if line.strip()}
+            more_keys, rows = _any_rows(filled, dim, source.name)
+            numbers += filled
+        keys += more_keys
         blocks.append(rows)
+        before += count
     if promised not in (None, len(keys)):
         raise NlpcliError(
-            f"{source.name}, line {first[0]}: promises {promised:,} words, but {len(keys):,} follow; "
+            f"{place}: promises {promised:,} words, but {len(keys):,} follow; "
             "copy the file again, or correct that line"
         )
     return _checked(source.name, keys, np.concatenate(blocks), lambda row: f"line {numbers[row]}")
@@ -83,17 +100,28 @@ def read_binary(source: Source) -> Vectors:
     return _checked(source.name, keys, matrix, lambda row: f"word {row + 1}")
 
 
-def _filled_lines(source: Source) -> Iterator[tuple[int, bytes]]:
-    """The lines that are not blank, with their numbers."""
-    number, rest = 0, b""
-    for block in chain(source.blocks(), [b"\n\n"]):
-        *lines, rest = (rest + block).splitlines(keepends=True)
-        for line in lines:
-            number += 1
-            if line := (line.removeprefix(codecs.BOM_UTF8) if number == 1 else line).strip():
-                yield number, line
-        if len(rest) > MAX_LINE_CHARACTERS:
-            raise NlpcliError(f"{source.name}, line {number + 1}: is far too long; {_EXPECTED}")
+def _whole_lines(source: Source) -> Iterator[bytes]:
+    """The file in stretches that end where lines do."""
+    blocks = source.blocks()
+    rest = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    for block in blocks:
+        if cut := block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1:
+            yield b"".join([rest, memoryview(block)[:cut]])
+            rest = block[cut:]
+        elif len(rest := rest + block) > MAX_LINE_CHARACTERS:
+            raise NlpcliError(f"{source.name}: has a line that is far too long; {_EXPECTED}")
+    yield rest
+
+
+def _with_plain_rows(stretches: Iterator[bytes], dim: int) -> Iterator[tuple[bytes, _Rows | None]]:
+    """Each stretch, with its rows if the kernel can read them. A short one would not repay loading that."""
+
+    def read(lines: bytes) -> tuple[bytes, _Rows | None]:
+        return lines, plain_rows(lines, dim) if len(lines) >= _LONG_STRETCH else None
+
+    with Pool(limit_blas=False) as pool:
+        while batch := list(islice(stretches, 4 * pool.size)):
+            yield from pool.map(read, batch)
 
 
 def _header(line: bytes) -> tuple[int, int] | None:
@@ -102,20 +130,10 @@ def _header(line: bytes) -> tuple[int, int] | None:
     return (int(fields[0]), int(fields[1])) if is_header else None
 
 
-def _regular_rows(batch: list[tuple[int, bytes]], dim: int) -> tuple[list[bytes], Floats] | None:
-    """The quick way, which works unless a word has a space in it or a line is wrong."""
-    with suppress(ValueError):
-        keys, numbers = zip(*[line.split(None, 1) for _, line in batch], strict=True)
-        rows = np.loadtxt(numbers, np.float32, comments=None, ndmin=2)
-        if rows.shape == (len(batch), dim):
-            return list(keys), rows
-    return None
-
-
-def _irregular_rows(batch: list[tuple[int, bytes]], dim: int, name: str) -> tuple[list[bytes], Floats]:
+def _any_rows(lines: dict[int, bytes], dim: int, name: str) -> _Rows:
     """The last `dim` fields are the vector, and all before them is the word."""
     keys, rows = [], []
-    for number, line in batch:
+    for number, line in lines.items():
         if (found := _numbers_at_end(line.split()[1:])) != dim:
             raise NlpcliError(
                 f"{name}, line {number}: ends in {counted(found, 'number')}, but the vectors have {dim}; "
@@ -125,7 +143,7 @@ def _irregular_rows(batch: list[tuple[int, bytes]], dim: int, name: str) -> tupl
         keys.append(key)
         rows.append(list(map(float, fields)))
     with np.errstate(over="ignore"):  # reported later, with its line
-        return keys, np.array(rows, np.float32)
+        return keys, np.array(rows, np.float32).reshape(len(rows), dim)
 
 
 def _numbers_at_end(fields: list[bytes]) -> int:

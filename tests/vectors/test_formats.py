@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.notices import listening
+from nlpcli.files.sources import Source
 from nlpcli.vectors import Vectors, load_vectors, save_vectors
 from nlpcli.vectors.counts import Counts
+from nlpcli.vectors.decimals import plain_rows
 from nlpcli.vectors.sparse import SparseRows
 
 ODD_WORDS = [
@@ -146,3 +148,39 @@ def test_embedding_rows_fold_case_and_mark_what_is_missing():
     rows, found = vectors.embedding_rows(["The", "<UNK>", "paris", "lonely"])
     assert (rows.tolist(), found.tolist()) == ([[1, 2], [0, 0], [3, 4], [0, 0]], [True, False, True, False])
     assert rows.dtype == np.float32
+
+
+numbers_as_written = st.builds(
+    str.__mod__,
+    st.sampled_from(["%.9g", "%f", "%.20f", "%E", "%r", "%d"]),
+    st.floats(-(2**40), 2**40, width=32),
+)
+
+
+@given(st.lists(numbers_as_written, min_size=1, max_size=6), st.sampled_from(["\n", " \n", "\r\n"]))
+def test_the_kernel_reads_numbers_as_python_does(numbers, end):
+    keys, rows = plain_rows(f"é {' '.join(numbers)}{end}".encode() * 2, len(numbers))
+    assert keys == ["é".encode()] * 2
+    assert rows.tobytes() == np.array([list(map(float, numbers))] * 2, "f4").tobytes()
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["b 1", "b 1 2 3", "b c 1 2", "b 1 -", "b 1 2e", "b 1 2.:", "b 1 nan", "b 1 1e99", "", " 1 2"],
+)
+def test_the_kernel_leaves_an_unusual_line_to_python(line):
+    assert plain_rows(f"a 1 2\n{line}\n".encode(), 2) is None
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_long_file_is_read_in_stretches_and_still_names_its_lines(tmp_path, monkeypatch, end):
+    monkeypatch.setattr(Source.blocks, "__defaults__", (37,))
+    monkeypatch.setattr("nlpcli.vectors.importing._LONG_STRETCH", 20)
+    lines = [b"", *(b"w%d %d.5 -1" % (n, n) for n in range(60)), b"ice cream 0 1"]
+    lines.insert(30, b"")
+    vectors = loaded(tmp_path, end.join(lines))
+    assert vectors.words == [*(f"w{n}" for n in range(60)), "ice cream"]
+    assert vectors.rows[:60].tolist() == [[n + 0.5, -1] for n in range(60)]
+    for bad in (b"x 1", b"x 1 1e30"):
+        with pytest.raises(NlpcliError, match="line 51: "):
+            loaded(tmp_path, end.join([*lines[:50], bad, *lines[50:]]))
