@@ -10,6 +10,7 @@ from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Validation
 from nlpcli.core.interrupts import uninterrupted
+from nlpcli.core.kernels.kernel import Patience
 from nlpcli.core.threads import Pool
 from nlpcli.files.container import Stored
 from nlpcli.nn.history import History
@@ -45,6 +46,7 @@ class Trainer:
         self.has_diverged = False
         self._carried: list[Floats | None] = [None] * recipe.parts
         self._runs = [Pass(compiled=True) for _ in range(recipe.parts)]
+        Patience.microseconds = 0  # how a validation is rounded must not depend on what ran before it
 
     @property
     def done(self) -> float:

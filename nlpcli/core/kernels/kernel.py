@@ -54,7 +54,7 @@ class Kernel(Generic[Arguments, Result]):
     def sized(self, microseconds: float) -> Callable[Arguments, Result]:
         """This kernel for a job that takes plain Python about so long, which is how the first small ones run.
 
-        For integer kernels only. The source is the same, so the answer is too.
+        The source is the same, so an integer answer is too. One in floats may be rounded differently.
         """
         Patience.microseconds -= microseconds
         return self.interpreted if Patience.microseconds > 0 and not self._compiled else self
