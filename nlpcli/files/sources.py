@@ -19,6 +19,7 @@ from nlpcli.core.limits import require_memory
 BLOCK_BYTES = 1 << 20
 CORPUS_PREFIX = "corpus:"
 
+_OUR_HEADER = b'\0{"__metadata__":{"nlpcli"'  # see container.py
 _DECOMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
@@ -98,8 +99,15 @@ def find_source(name: Input) -> Source:
         return find_corpus(name).source()
     path = Path(name)
     require_file(path, may_be_text=True)
+    if path.is_file() and _OUR_HEADER in _opening(path):
+        raise NlpcliError(f"{name}: is a model, tokenizer or vector file, where text is expected")
     inner = path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
     return Source(str(name), path, suffix=inner.suffix.lower())
+
+
+def _opening(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8 + len(_OUR_HEADER))
 
 
 def find_sources(names: Iterable[Input]) -> list[Source]:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 
@@ -51,6 +53,11 @@ def test_a_slip_gets_advice(nlpcli, tmp_path, monkeypatch, typed, advice):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "bard.safetensors").touch()
     assert advice in nlpcli(*typed.split()).error
+
+
+def test_a_model_is_not_taken_for_text(nlpcli):
+    model = Path(__file__).parents[1] / "stored" / "version-1" / "lm-lstm.safetensors"
+    assert "where text is expected" in nlpcli("bpe", "train", model).error
 
 
 def test_other_spellings_mean_the_same(nlpcli):

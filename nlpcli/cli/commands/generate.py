@@ -30,7 +30,7 @@ def _parse_clamps(
         'nlpcli generate bard.safetensors "ROMEO:" -n 400',
         "nlpcli generate names.safetensors --samples 20 --stop '\\n' --json",
         "head -3 poem.txt | nlpcli generate poems.safetensors - --temperature 0",
-        'nlpcli generate code.safetensors "x = " --clamp 57=2',
+        "nlpcli generate talk.safetensors --clamp 28=-1",
         "nlpcli generate bard.safetensors --novelty shakespeare.txt",
     ),
 )

@@ -46,6 +46,5 @@ def command(**arguments: Any) -> None:
     """
     from nlpcli.cli.answers import answer
 
-    options.at_most_one(append=arguments["append"], json=arguments["as_json"])
     options.at_most_one(conll=arguments["conll"], json=arguments["as_json"])
     answer("predict", **arguments)

@@ -12,7 +12,6 @@ from nlpcli.nn.embedding import add_to_rows
 from nlpcli.nn.layer import Parameter, Pass
 
 _WORTH_SHARING = 1 << 19  # values; for fewer, waking a thread takes longer than the work
-_WORTH_CUTTING = 1 << 15
 
 
 class Gradient(NamedTuple):
@@ -44,14 +43,17 @@ def clipping(norm: float, limit: float) -> float:
 
 
 def share_out(gradients: dict[str, Gradient], threads: int) -> list[list[tuple[str, slice]]]:
-    """Each thread's work: some rows of each large matrix. The first thread takes all that is small."""
-    is_shared = sum(values.size for values, _ in gradients.values()) >= _WORTH_SHARING
-    shares: list[list[tuple[str, slice]]] = [[] for _ in range(threads if is_shared else 1)]
+    """Each thread's work, as rows of parameters: a stripe of each large matrix, and the others whole."""
+    total = sum(values.size for values, _ in gradients.values())
+    threads = threads if total >= _WORTH_SHARING else 1
+    shares: list[list[tuple[str, slice]]] = [[] for _ in range(threads)]
+    loads = [0] * threads
     for name, (values, _) in gradients.items():
-        is_cut = is_shared and values.ndim == 2 and values.size >= _WORTH_CUTTING
-        stripes = even_slices(len(values), threads) if is_cut else [slice(None)]
-        for share, rows in zip(shares, stripes, strict=False):
-            share.append((name, rows))
+        is_large = values.ndim == 2 and 4 * threads * values.size > total
+        for rows in even_slices(len(values), threads) if is_large else [slice(None)]:
+            idlest = loads.index(min(loads))
+            shares[idlest].append((name, rows))
+            loads[idlest] += values[rows].size
     return shares
 
 
