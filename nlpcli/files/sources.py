@@ -99,8 +99,6 @@ def find_source(name: Input) -> Source:
         return find_corpus(name).source()
     path = Path(name)
     require_file(path, may_be_text=True)
-    if path.is_file() and _OUR_HEADER in _opening(path):
-        raise NlpcliError(f"{name}: is a model, tokenizer or vector file, where text is expected")
     inner = path.with_suffix("") if path.suffix.lower() in _DECOMPRESSORS else path
     return Source(str(name), path, suffix=inner.suffix.lower())
 
@@ -112,7 +110,11 @@ def _opening(path: Path) -> bytes:
 
 def find_sources(names: Iterable[Input]) -> list[Source]:
     """The sources for a command's `FILE...`, where none means standard input."""
-    return [find_source(name) for name in list(names) or ["-"]]
+    sources = [find_source(name) for name in list(names) or ["-"]]
+    for source in sources:
+        if source.path is not None and source.path.is_file() and _OUR_HEADER in _opening(source.path):
+            raise NlpcliError(f"{source.name}: is a model, tokenizer or vector file, where text is expected")
+    return sources
 
 
 def text_source(text: str, name: str = "the text") -> Source:
