@@ -59,18 +59,33 @@ class CRF(Layer):
         return expected.log_Z - float(score), backward
 
     def expectations(self, S: Floats, lengths: Ints) -> Expectations:
-        """The forward-backward algorithm, which takes n·K² steps instead of Kⁿ."""
+        """The forward-backward algorithm, which takes n·K² steps instead of Kⁿ, for all sentences at once.
+
+        With ψ = exp S and M = exp A. Each α is scaled to sum to 1, and Z is the product of the scales.
+        """
         scores, A = self._with_ends(S, lengths), self.transitions.value.astype(np.float64)
         # Taking out the largest score keeps exp from overflowing, and only shifts log Z.
-        tops = scores.max(axis=1, keepdims=True)
-        psi, M = (np.exp(np.maximum(each, _LEAST_EXPONENT)) for each in (scores - tops, A - A.max()))
-        alpha, beta, scales = np.zeros_like(psi), np.ones_like(psi), np.empty(len(psi))
-        firsts, lasts = _ends(lengths)
-        _forward_backward(psi, M, firsts, lasts, alpha, beta, scales)
-        log_Z = np.log(scales).sum() + tops.sum() + A.max() * (len(S) - len(lengths))
-        onward = psi * beta / scales[:, None]
-        onward[firsts] = 0  # no pair reaches across two sentences
-        return Expectations(float(log_Z), alpha * beta, M * (alpha[:-1].T @ onward[1:]))
+        tops, M = scores.max(axis=1, keepdims=True), _exp(A - A.max())
+        inside = np.arange(lengths.max())[:, None] < lengths  # (T, B)
+        tokens = np.nonzero(inside.T)[::-1]
+        psi = np.ones((*inside.shape, len(A)))
+        psi[tokens] = _exp(scores - tops)
+
+        alpha, scales = psi.copy(), np.empty((*inside.shape, 1))
+        for t in range(len(psi)):  # α_t(k) = ψ_t(k) Σ_j α_{t−1}(j) M(j, k)
+            if t:
+                alpha[t] *= alpha[t - 1] @ M
+            alpha[t] /= np.add.reduce(alpha[t], axis=1, keepdims=True, out=scales[t])
+        onward = psi * (inside[..., None] / scales)
+        beta = np.ones_like(psi)
+        beta[:-1] = ~inside[1:, :, None]  # 1 at a sentence's last token
+        for t in range(len(psi) - 1, 0, -1):  # β_{t−1}(j) = Σ_k M(j, k) ψ_t(k) β_t(k)
+            onward[t] *= beta[t]
+            beta[t - 1] += onward[t] @ M.T
+
+        log_Z = np.log(scales[tokens]).sum() + tops.sum() + A.max() * (len(S) - len(lengths))
+        pairs = M * (alpha[:-1].reshape(-1, len(A)).T @ onward[1:].reshape(-1, len(A)))
+        return Expectations(float(log_Z), (alpha * beta)[tokens], pairs)
 
     def decode(self, S: Floats, lengths: Ints, allowed: Array | None = None) -> Ints:
         """The tags (N,) of each sentence's best sequence, by Viterbi's algorithm.
@@ -85,10 +100,11 @@ class CRF(Layer):
         is_first = np.zeros(len(S), np.uint8)
         is_first[firsts] = 1
         y, best = np.empty(len(S), np.int64), np.empty(len(A))
+        bounds = np.stack([A.min(axis=1), A.max(axis=1)])
         microseconds = len(S) * A.size * _MICROSECONDS_A_COMPARISON
         extend, at_once = _extend_best_paths.sized(microseconds), _COMPARISONS_AT_ONCE // A.size + 1
         for first in range(0, len(S), at_once):
-            extend(scores, A, is_first, best, first, min(first + at_once, len(S)))
+            extend(scores, A, bounds, is_first, best, first, min(first + at_once, len(S)))
         _trace_back.sized(microseconds / len(A))(scores, A, is_first, y)
         return y
 
@@ -106,46 +122,31 @@ def _ends(lengths: Ints) -> tuple[Ints, Ints]:
     return stops - lengths, stops - 1
 
 
+def _exp(scores: Floats) -> Floats:
+    weights: Floats = np.exp(np.maximum(scores, _LEAST_EXPONENT))
+    return weights
+
+
 @kernel
-def _forward_backward(
-    psi: Floats, M: Floats, firsts: Ints, lasts: Ints, alpha: Floats, beta: Floats, scales: Floats
+def _extend_best_paths(
+    delta: Floats, A: Floats, bounds: Floats, is_first: Ints, best: Floats, first: int, end: int
 ) -> None:
-    """With ψ = exp S and M = exp A. Each α is scaled to sum to 1, and Z is the product of the scales."""
-    K = len(M)
-    for sentence in range(len(firsts)):
-        first, last = firsts[sentence], lasts[sentence]
-        for t in range(first, last + 1):  # α_t(k) = ψ_t(k) Σ_j α_{t−1}(j) M(j, k)
-            for j in range(K if t > first else 0):
-                weight = alpha[t - 1, j]
-                for k in range(K):
-                    alpha[t, k] += weight * M[j, k]
-            total = 0.0
-            for k in range(K):
-                alpha[t, k] = psi[t, k] * (alpha[t, k] if t > first else 1.0)
-                total += alpha[t, k]
-            for k in range(K):
-                alpha[t, k] /= total
-            scales[t] = total
-        for t in range(last, first, -1):  # β_{t−1}(j) = Σ_k M(j, k) ψ_t(k) β_t(k)
-            for j in range(K):
-                total = 0.0
-                for k in range(K):
-                    total += M[j, k] * psi[t, k] * beta[t, k]
-                beta[t - 1, j] = total / scales[t]
+    """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S.
 
-
-@kernel
-def _extend_best_paths(delta: Floats, A: Floats, is_first: Ints, best: Floats, first: int, end: int) -> None:
-    """δ_t(k) = S[t, k] + max_j (δ_{t−1}(j) + A[j, k]), in place of S."""
+    `bounds` has each row of A's least and greatest score. By them, most j cannot be the best for any k.
+    """
     K = len(A)
     for t in range(first, end):
         if is_first[t]:
             continue
+        assured = -np.inf
+        for j in range(K):
+            assured = max(assured, delta[t - 1, j] + bounds[0, j])
         for k in range(K):
-            best[k] = -np.inf
+            best[k] = assured
         for j in range(K):
             before = delta[t - 1, j]
-            for k in range(K):
+            for k in range(K if before + bounds[1, j] > assured else 0):
                 best[k] = before + A[j, k] if before + A[j, k] > best[k] else best[k]
         for k in range(K):
             delta[t, k] += best[k]

@@ -9,7 +9,7 @@ from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.nn.attention import hiding
 
 _SLOWEST_TURN = 1e-3  # radians a token
-_QUERIES_AT_ONCE = 64
+_QUERIES_AT_ONCE = 32
 
 
 class Span(NamedTuple):

@@ -51,13 +51,11 @@ def beam_search(model: Translator, ids: Ints, lengths: Ints, K: int, run: Pass) 
         logits = decoded.logits.reshape(k, B, -1)
         if step == 0:
             logits[..., end] = -np.inf  # no target is empty
-        choices, gains = _likeliest(logits, K)
+        totals = _extended(scores, logits)
         # A guess that has ended stays in the beam, at no further cost.
-        choices[:, has_ended], gains[:, has_ended], gains[0, has_ended] = end, -np.inf, 0
-
-        totals, columns = (scores + gains).reshape(-1, B), np.arange(B)
-        best = np.argsort(-totals, axis=0, kind="stable")[:K]
-        scores, tokens, parents = totals[best, columns], choices.reshape(-1, B)[best, columns], best % k
+        totals[has_ended], totals[has_ended, end] = -np.inf, scores[has_ended]
+        (parents, tokens), columns = _best(totals, K), np.arange(B)
+        scores = totals[parents, columns, tokens]
         weights = np.zeros((B, 1, k)) if decoded.weights is None else decoded.weights
         focus = (weights + is_unknown[sources]).argmax(axis=1)
         last = np.stack([tokens, focus[columns, parents]], axis=-1)
@@ -76,19 +74,27 @@ def beam_search(model: Translator, ids: Ints, lengths: Ints, K: int, run: Pass) 
     return results
 
 
-def _likeliest(logits: Floats, count: int) -> tuple[Ints, Floats]:
-    """The `count` likeliest tokens of each row, on a new first axis, and their log probabilities."""
-    rows = logits.reshape(-1, logits.shape[-1])
-    each_row, count = np.arange(len(rows)), min(count, rows.shape[1])
-    tokens, found = np.empty((count, len(rows)), np.int64), np.empty((count, len(rows)), rows.dtype)
-    for rank in range(count):  # for so few, several times faster than partitioning
-        tokens[rank] = rows.argmax(axis=1)
-        found[rank] = rows[each_row, tokens[rank]]
-        rows[each_row, tokens[rank]] = -np.inf
-    rows -= found[0, :, None]
-    found = found - found[0]
-    found -= np.log(np.exp(rows, out=rows).sum(axis=1) + np.exp(found).sum(axis=0))
-    return tokens.reshape(count, *logits.shape[:-1]), found.reshape(count, *logits.shape[:-1])
+def _extended(scores: Floats, logits: Floats) -> Floats:
+    """(k, B, V): each guess's log probability with each next token, in place of `logits`."""
+    logits -= logits.max(axis=2, keepdims=True)
+    logits += (scores - np.log(np.exp(logits).sum(axis=2)))[..., None]
+    return logits
+
+
+def _best(totals: Floats, count: int) -> tuple[Ints, Ints]:
+    """The guess and the token of each source's `count` greatest totals, as two (count, B) arrays.
+
+    Their tokens must be among the `count` whose own best total is greatest, so only those are sorted.
+    """
+    (k, B, V), columns = totals.shape, np.arange(totals.shape[1])
+    by_token = totals.max(axis=0, initial=np.finfo(totals.dtype).min)
+    tokens = np.empty((min(count, V), B), np.int64)
+    for rank in range(len(tokens)):  # for a few, several times faster than partitioning
+        tokens[rank] = by_token.argmax(axis=1)
+        by_token[columns, tokens[rank]] = -np.inf
+    candidates = totals[np.arange(k)[:, None, None], columns, tokens].reshape(-1, B)
+    guesses, ranks = np.divmod(np.argsort(-candidates, axis=0, kind="stable")[:count], len(tokens))
+    return guesses, tokens[ranks, columns]
 
 
 def _guesses(paths: Ints, scores: Floats, end: int) -> list[Guess]:

@@ -20,9 +20,9 @@ from nlpcli.tokenizers.vocabulary import Vocabulary
 
 DEFAULT_BEAM, MAX_BEAM = 4, 100
 
-_POSITIONS_AT_ONCE = 4096  # source tokens, times the beam
-_LOGITS_AT_ONCE = 1 << 22
-_WORTH_COMPILING = 2000  # likewise
+_POSITIONS_AT_ONCE = 4096  # of sources
+_GUESSES_AT_ONCE, _LOGITS_AT_ONCE = 512, 1 << 22
+_WORTH_COMPILING = 2000  # source tokens, times the beam
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,10 @@ def search_all(model: Translator, sources: Sequences, beam: int, pool: Pool) -> 
         raise NlpcliError(f"a beam, and so --top, must be between 1 and {MAX_BEAM}")
     rows = np.flatnonzero(sources.lengths > 1)
     work = int(sources.lengths[rows].sum()) * beam
-    most_rows = max(_LOGITS_AT_ONCE // (beam * model.target.size), 1)
+    most_rows = max(min(_GUESSES_AT_ONCE, _LOGITS_AT_ONCE // model.target.size) // beam, 1)
     groups = [
         rows[group[first : first + most_rows]]
-        for group in alike_in_length(sources.lengths[rows], _POSITIONS_AT_ONCE // beam)
+        for group in alike_in_length(sources.lengths[rows], _POSITIONS_AT_ONCE)
         for first in range(0, len(group), most_rows)
     ]
     results: list[list[Guess]] = [[] for _ in range(len(sources))]

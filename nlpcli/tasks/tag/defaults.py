@@ -19,7 +19,6 @@ _ARCHITECTURES = {
 _LEARNING_RATES = {"lstm": 0.01, "gru": 0.01, "rnn": 0.004, "cnn": 0.004, "transformer": 0.004}
 _FEW_TOKENS = 100_000
 _MANY_SENTENCES = 8_000
-_TOKENS_WORTH_SEEING = 3_000_000
 _FEWEST_EPOCHS, _MOST_EPOCHS, _FEWEST_STEPS = 3, 10, 300
 
 
@@ -33,6 +32,6 @@ def choose_batch(sentences: int, choices: Choices) -> int:
 
 
 def choose_recipe(architecture: Architecture, tokens: int, epoch_steps: int) -> Recipe:
-    epochs = min(max(_TOKENS_WORTH_SEEING / tokens, _FEWEST_EPOCHS), _MOST_EPOCHS)
+    epochs = max(_MOST_EPOCHS * min(_FEW_TOKENS / tokens, 1) ** 0.5, _FEWEST_EPOCHS)
     steps = max(math.ceil(epochs * epoch_steps), _FEWEST_STEPS)
     return Recipe(steps, learning_rate=_LEARNING_RATES[architecture.model], warm_up=30, weight_decay=0.15)

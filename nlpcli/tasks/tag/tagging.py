@@ -18,7 +18,7 @@ MARGIN = 32  # tokens of context that a part has on each side
 
 _POSITIONS_AT_ONCE = 2048
 _WORTH_COMPILING = 1500  # tokens
-_BYTES_FOR_A_SCORE = 64  # the CRF holds several arrays of them, in double precision
+_BYTES_FOR_A_SCORE = 72  # the CRF holds several arrays of them, in double precision
 
 
 class Tagged(NamedTuple):
