@@ -91,16 +91,20 @@ def keys(text, model):
 def training(text, model):
     """The same steps with and without the app, from the start of the process until the model is saved."""
     command = ["train", text, "-o", "new.safetensors", "--restart", "--steps", TRAINING_STEPS]
-    plain, watched, drawing = [], [], []
+    seconds = {"no app": [], "training screen": [], "states screen": []}
     for _ in range(5):
-        plain.append(run([*NLPCLI, *command]).seconds)
-        with Terminal(*command, "--tui") as terminal:
-            watched.append(terminal.wait_for("saved") - terminal.began)
-            drawing.append(terminal.cpu_seconds)
-    without, within = statistics.median(plain), statistics.median(watched)
-    print_row("training slowed by the app", f"{within / without - 1:+.1%} ({without:.2f} s, {within:.2f} s)")
-    for name, seconds in {"without": plain, "with": watched, "the app's own CPU": drawing}.items():
-        print_row(f"each run, {name}", ", ".join(f"{each:.2f}" for each in seconds))
+        seconds["no app"].append(run([*NLPCLI, *command]).seconds)
+        for name, keys in {"training screen": "", "states screen": "5"}.items():
+            Path("new.safetensors").unlink()
+            with Terminal(*command, "--tui") as terminal:
+                terminal.wait_for("look inside")
+                terminal.press(keys)
+                while not Path("new.safetensors").exists():
+                    terminal.watch(0.01)
+                seconds[name].append(time.perf_counter() - terminal.began)
+    for name, runs in seconds.items():
+        slowdown = statistics.median(runs) / statistics.median(seconds["no app"]) - 1
+        print_row(f"training, {name}", f"{slowdown:+.1%} ({', '.join(f'{each:.2f}' for each in runs)} s)")
 
 
 def memory(text, model):

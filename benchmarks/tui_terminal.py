@@ -1,4 +1,9 @@
-"""A command in a pseudo-terminal that reads all it is sent, as a fast terminal would. Linux only."""
+"""A command in a pseudo-terminal that reads all it is sent, as a fast terminal would. Linux only.
+
+    python benchmarks/tui_terminal.py SIGN [KEYS SIGN]... -- ARGUMENTS
+
+runs the app until it has drawn each sign, and presses the keys between them.
+"""
 
 import fcntl
 import os
@@ -6,6 +11,7 @@ import pty
 import select
 import struct
 import subprocess
+import sys
 import termios
 import time
 from pathlib import Path
@@ -45,10 +51,14 @@ class Terminal:
         """The moment at which `text` is next drawn."""
         recent = b""
         while text.encode() not in recent:
-            if not (data := self._read(120)):
+            if not (data := self._read(60)):
                 raise TimeoutError(f"never saw {text}")
             recent = recent[-100:] + data
         return time.perf_counter()
+
+    def wait_for_frame(self):
+        """The moment at which the next frame is complete."""
+        return self.wait_for(_FRAME_END.decode())
 
     @property
     def cpu_seconds(self):
@@ -81,3 +91,11 @@ class Terminal:
         except OSError:  # how a pseudo-terminal says that the other side has gone
             self._process.wait()
         os.close(self._ours)
+
+
+if __name__ == "__main__":
+    steps = sys.argv[1 : sys.argv.index("--")]
+    with Terminal(*sys.argv[len(steps) + 2 :]) as terminal:
+        for keys, sign in zip(["", *steps[1::2]], steps[::2], strict=True):
+            terminal.press(keys)
+            terminal.wait_for(sign)

@@ -9,7 +9,7 @@ from nlpcli.core.events import Event
 from nlpcli.core.wording import counted
 from nlpcli.render.plot import Chart, Curve
 from nlpcli.tasks.insight.gradients import Reach
-from nlpcli.tasks.insight.recall import CHANCE, REMEMBERED, Recalled
+from nlpcli.tasks.insight.recall import CHANCE, MODELS, REMEMBERED, Recalled
 
 COLUMNS = ["model", "distance", "norm", "cell_norm", "accuracy"]
 SYMBOLS = {"hidden": "∂J/∂h", "cell": "∂J/∂C"}
@@ -18,17 +18,35 @@ _FADED = 0.001
 
 
 class GradientReport:
-    """Fed a job's events, it holds each model's latest curves."""
+    """Fed a job's events, it holds each model's curves. The experiment has two networks for each gap."""
 
     def __init__(self) -> None:
-        self.reaches: dict[str, Reach] = {}
         self.accuracies: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        self.chosen_gap: int | None = None  # whose gradients are shown, if not the longest
+        self._reaches: defaultdict[int | None, dict[str, Reach]] = defaultdict(dict)
 
     def add(self, event: Event) -> None:
         if isinstance(event, Reach):
-            self.reaches[event.model] = event
+            self._reaches[event.gap][event.model] = event
         elif isinstance(event, Recalled):
             self.accuracies[event.model][event.gap] = event.accuracy
+
+    @property
+    def gaps(self) -> list[int]:
+        """Those for which both networks have been measured."""
+        return [gap for gap, pair in self._reaches.items() if gap and len(pair) == len(MODELS)]
+
+    @property
+    def gap(self) -> int | None:
+        return self.chosen_gap or max(self.gaps, default=None)
+
+    @property
+    def reaches(self) -> dict[str, Reach]:
+        return self._reaches.get(self.gap, {})
+
+    @property
+    def title(self) -> str:
+        return "Gradient by tokens back" + (f", for a gap of {self.gap}" if self.gap else "")
 
     @property
     def furthest(self) -> int:
@@ -64,7 +82,7 @@ class GradientReport:
             Curve(name, list(by_gap), [100 * share for share in by_gap.values()], colour, marked=True)
             for colour, (name, by_gap) in enumerate(self.accuracies.items())
         ]
-        return Chart(curves, {"chance": 100 * CHANCE}, x_label="gap", log_x=True)
+        return Chart(curves, {"chance": 100 * CHANCE}, x_label="gap", log_x=True, x_ticks=self.gaps)
 
     def verdicts(self) -> list[str]:
         return [f"{name}: {self._memory(name)}{_fading(reach)}" for name, reach in self.reaches.items()]
@@ -73,11 +91,13 @@ class GradientReport:
         if not (by_gap := self.accuracies.get(name)):
             return ""
         if not (passed := [gap for gap, accuracy in by_gap.items() if accuracy >= REMEMBERED]):
-            return f"learns none of the gaps ({max(by_gap.values()):.0%} right at best); "
-        longest = max(passed)
-        failures = [f"but not {gap} ({by_gap[gap]:.0%}); " for gap in by_gap if gap > longest]
-        ending = f", {failures[0]}" if failures else ", the longest tried; "
-        return f"remembers {counted(longest, 'token')} back ({by_gap[longest]:.0%} right){ending}"
+            learned = f"learns none of the gaps ({max(by_gap.values()):.0%} right at best)"
+        else:
+            longest = max(passed)
+            failures = [f"but not {gap} ({by_gap[gap]:.0%})" for gap in by_gap if gap > longest]
+            limit = failures[0] if failures else "the longest tried"
+            learned = f"learns a gap of {longest} ({by_gap[longest]:.0%} right), {limit}"
+        return f"{learned}. Trained on a gap of {self.gap}, its "
 
 
 def _fading(reach: Reach) -> str:

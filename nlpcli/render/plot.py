@@ -43,6 +43,7 @@ class Chart:
     x_reaches: float | None = None  # keeps room for points that are still to come
     y_ceiling: float | None = None  # what is higher runs off the top
     cursor: float | None = None  # an x to mark with a vertical line
+    x_ticks: Sequence[float] = ()  # in place of round numbers
 
     def draw(self, width: int, height: int, palette: Palette) -> list[Line]:
         series = [(curve, *self._points(curve)) for curve in self.curves]
@@ -78,7 +79,7 @@ class Chart:
             ]
             for row, line in enumerate(dots.lines())
         ]
-        return [self._legend(width, palette), *body, *_x_axis(x_axis, gutter, dots, palette)]
+        return [self._legend(width, palette), *body, *_x_axis(x_axis, self.x_ticks, gutter, dots, palette)]
 
     def _points(self, curve: Curve) -> tuple[Floats, Floats]:
         xs, ys = np.asarray(curve.xs, float), np.asarray(curve.ys, float)
@@ -170,10 +171,10 @@ def _label_rule(dots: Dots, row: int, label: str, palette: Palette) -> None:
             return
 
 
-def _x_axis(axis: Axis, gutter: int, dots: Dots, palette: Palette) -> list[Line]:
+def _x_axis(axis: Axis, ticks: Sequence[float], gutter: int, dots: Dots, palette: Palette) -> list[Line]:
     rule, labels = ["─"] * dots.width, ""
     width = gutter + 1 + dots.width
-    for tick in axis.ticks(dots.width // (6 if axis.is_log else 9)):
+    for tick in ticks or axis.ticks(dots.width // (6 if axis.is_log else 9)):
         column, label = dots.cell_of(float(axis.share(tick)), 0)[0], tick_label(tick)
         start = min(gutter + 1 + column - len(label) // 2, width - len(label))
         if start > len(labels):

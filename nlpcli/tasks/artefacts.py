@@ -16,7 +16,7 @@ _CLASSES = {
     "tokenizer": "nlpcli.tokenizers.bpe:BytePairTokenizer",
     "vectors": "nlpcli.vectors:Vectors",
 }
-_OTHER_FORMATS = {
+OTHER_FORMATS = {
     **dict.fromkeys([".json", ".tiktoken", ".codes"], ("tokenizer", "nlpcli.tokenizers.bpe:load_tokenizer")),
     **dict.fromkeys([".txt", ".vec", ".bin"], ("vectors", "nlpcli.vectors:load_vectors")),
 }
@@ -35,8 +35,8 @@ def artefact_from(stored: Stored) -> Any:
 def describe_file(path: Path) -> dict[str, Any]:
     """The facts about a file of ours, or about a tokenizer or vectors in a format that we read."""
     require_file(path)
-    if path.suffix.lower() in _OTHER_FORMATS and not looks_like_ours(path):
-        kind, load = _OTHER_FORMATS[path.suffix.lower()]
+    if path.suffix.lower() in OTHER_FORMATS and not looks_like_ours(path):
+        kind, load = OTHER_FORMATS[path.suffix.lower()]
         return {"kind": kind, **pkgutil.resolve_name(load)(path).describe(), "bytes": path.stat().st_size}
     stored = load_stored(path, *_CLASSES, leave_out=CHECKPOINT_PART)
     facts = {"kind": stored.kind, **artefact_from(stored).describe()}

@@ -43,7 +43,7 @@ class Workbench(App[object]):
         Binding("y", "copy_command", "copy", show=False, tooltip="Copy the shell command"),
         Binding("ctrl+s", "screenshot", "screenshot", show=False, tooltip="Save the screen as an SVG file"),
         Binding("q", "quit", "quit", tooltip="Quit; a run in progress keeps its checkpoint"),
-        Binding("ctrl+q", "quit", show=False, priority=True),
+        Binding("ctrl+q", "quit", "quit", show=False, priority=True),
         Binding("ctrl+c", "interrupt", show=False, priority=True),
     ]
 

@@ -9,10 +9,13 @@ from typing import Any
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.container import load_stored, looks_like_ours
 from nlpcli.files.sources import require_file
-from nlpcli.tasks.artefacts import load_artefact
+from nlpcli.tasks.artefacts import OTHER_FORMATS, load_artefact
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.page import Page
 from nlpcli.vectors.space import CONTEXTS_PART
+
+# A .txt file is more likely to be text that was given without its model.
+_KINDS = {suffix: kind for suffix, (kind, _) in OTHER_FORMATS.items() if suffix != ".txt"}
 
 
 @dataclass(frozen=True)
@@ -23,13 +26,13 @@ class Opening:
 
 
 def pages_for(opening: Opening, kind: str | None = None) -> list[Page]:
-    """The first is the one to show. `kind` is for a file in another format, which cannot tell it."""
+    """The first is the one to show. `kind` is for a file in another format, if its name does not tell."""
     path = opening.path
     require_file(path)
-    if kind is None and not looks_like_ours(path):
+    if kind is None and not looks_like_ours(path) and not (kind := _KINDS.get(path.suffix.lower())):
         raise NlpcliError(
             f"{path}: not a file that nlpcli made; a model comes before any text, "
-            "and other formats need --tokenizer or --vectors"
+            "and vectors in a .txt file need --vectors"
         )
     kind = kind or load_stored(path, leave_out=CONTEXTS_PART).kind
     pages = list(_OPENERS.get(kind, _model)(opening))

@@ -80,7 +80,6 @@ class Tour(Guide):
         self._say(story.LEARNING)
         page = TrainingPage(partial(train_language_model, self.story.model_request))
         page.show_command(*self.story.model_command, "--tui")
-        page.follower.always_wants_weights = True
         await self.workbench.show(page)
         if not page.is_attached:  # another run has the screen
             return None

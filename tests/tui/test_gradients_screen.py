@@ -30,9 +30,18 @@ def test_the_cursor_reads_the_numbers_that_the_shell_prints(open_app, nlpcli, mo
 
 
 def test_the_experiment_shows_both_networks(open_app):
-    user = open_app("gradients", "--distance", 2, "--steps", 200, "--tui", size=(80, 24))
-    screen = user.sees("∂J/∂C lstm")
-    assert "rnn: remembers 2 tokens back" in screen and "Right answers" in screen
+    user = open_app("gradients", "--distance", 3, "--steps", 200, "--tui", size=(80, 24))
+    screen = user.sees("for a gap of 3")
+    assert "rnn: learns a gap of" in screen and "Right answers" in screen and "200 steps" in screen
+    user.press("down")
+    assert "At distance 2" in user.sees("for a gap of 2", 5)
+
+
+def test_the_empty_tab_measures_a_saved_model(open_app, models):
+    user = open_app()
+    user.press("7", "o")
+    user.click(models[1])
+    user.sees("∂J/∂C [lstm]")
 
 
 def test_a_job_that_fails_says_why(open_app, models, tmp_path):

@@ -84,7 +84,7 @@ def test_signals_layers_zoom_and_mouse(reading):
 def test_typing_is_read_at_once_and_q_is_a_letter_there(reading):
     user = reading("dog")
     user.press("i", *"quix", "backspace")
-    assert "dog↵qui " in user.sees("reads i")
+    assert "dog↵qui " in user.sees("reads i") and "^q quit" in user.screen
     user.press("escape", "g")
     user.sees("writing")
 
@@ -110,6 +110,24 @@ def test_find_goes_to_a_unit_that_was_built_to_follow_the_pattern(reading, monke
     user.sees("( is not a regular expression")
     user.press("slash", *"[o]", "enter")
     user.sees("by correlation with [o]; unit 7: 1")
+    user.press("c", "down")
+    user.sees("Holding unit 7 at +1, ")
+
+
+def test_find_reads_on_to_an_example(open_app, save_model, tmp_path):
+    (tmp_path / "text").write_text("a lazy dog " * 100 + '"brown" ' + "a fox " * 700)
+    user = open_app("tui", save_model(), tmp_path / "text")
+    user.press("space", "slash", *"quotes", "enter")
+    assert '"brown"' in user.sees("correlation with quotes")
+
+
+def test_the_heatmap_fills_a_wider_panel_and_stays_still_while_stepping_back(reading):
+    user = reading("the fox " * 40, size=(80, 24), unit="word")
+    narrow = next(line for line in user.screen.split("\n") if " text the" in line or " text fox" in line)
+    user.press("left", "left")
+    assert narrow[:40] in user.screen
+    user.press("z")
+    user.sees("the fox " * 8, 5)
 
 
 def test_a_clamp_is_shown_beside_the_free_text_and_its_command_gives_the_same(reading, nlpcli):

@@ -26,9 +26,9 @@ _FURTHEST = 1000
 @click.option("--text", type=options.INPUT, metavar="FILE", help="[default: what each model writes]")
 @click.option(
     "--distance",
-    type=click.IntRange(1, _FURTHEST),
+    type=options.Whole(1, _FURTHEST),
     metavar="N",
-    help="How many tokens back.  [default: 100, or 50 in the experiment]",
+    help="How many tokens back, up to 1,000.  [default: 100, or 50 in the experiment]",
 )
 @click.option(
     "--steps", type=options.COUNT, metavar="N", help="Of each run of the experiment.  [default: 600]"
@@ -112,7 +112,7 @@ def _print(report: "GradientReport", as_json: bool) -> None:
             output.say(verdict)
         return
     console = output.console()
-    charts = [("Norm of the gradient, on a log scale", report.norm_chart(), 18)]
+    charts = [(f"{report.title}: its norm, on a log scale", report.norm_chart(), 18)]
     if report.accuracies:
         charts.append(("Right answers, in percent", report.recall_chart(), 11))
     for title, chart, height in charts:

@@ -41,14 +41,16 @@ def _parse_units(context: click.Context, parameter: click.Parameter, text: str |
     metavar="NAME",
     help="hidden (the default); an LSTM's cell, input, forget, output or candidate; a GRU's reset or update.",
 )
-@click.option("--layer", type=click.IntRange(0), metavar="N", help="Counted from 0.  [default: 0]")
-@click.option("--head", type=click.IntRange(0), metavar="N", help="Of a Transformer.  [default: all]")
+@click.option("--layer", type=options.Whole(0), metavar="N", help="Counted from 0.  [default: 0]")
+@click.option("--head", type=options.Whole(0), metavar="N", help="Of a Transformer.  [default: all]")
 @click.option("--units", callback=_parse_units, metavar="LIST", help="Such as 0-31,57. One colours the text.")
 @click.option("-o", "--output", "output_path", type=options.PATH, metavar="STATES.npz", help="Save arrays.")
 @click.option("--find", metavar="REGEX", help="Rank units by how well they follow its matches.")
 @click.option("--probe", type=click.Choice(_PROBES), help="Or by a ready-made target.")
 @click.option("--memory", is_flag=True, help="Or by how long they remember.")
-@click.option("--top", type=click.IntRange(1, 1000), metavar="K", help="How many to list.  [default: 10]")
+@click.option(
+    "-n", "--top", type=options.Whole(1, 1000), metavar="K", help="How many to list.  [default: 10]"
+)
 @click.option("--limit", type=options.COUNT, metavar="N", help="Characters to rank on.  [default: 50000]")
 @options.tui
 @options.threads

@@ -32,6 +32,7 @@ class Reach(Event):
 
     model: str
     norms: dict[str, list[float]]
+    gap: int | None = None  # that it was trained on, in the recall experiment
 
 
 def gradient_norms(model: LanguageModel, windows: Ints, distance: int) -> dict[str, Floats]:

@@ -85,8 +85,8 @@ def recall_experiment(
     """A job that gives each network's `Recalled` and `Reach` for ever longer gaps, up to `distance`."""
     gaps = [*(gap for gap in _GAPS if gap < distance), distance]
     yield Note(
-        f"recall task: name a capital letter after a gap of {', '.join(map(str, gaps))} small ones; "
-        f"for each gap, a new RNN and LSTM of {HIDDEN} units train for {steps:,} steps"
+        f"recall task: read Cfhbbd (a gap of 5), and answer C. For each gap ({', '.join(map(str, gaps))}), "
+        f"a new RNN and LSTM of {HIDDEN} units train for {steps:,} steps"
     )
     recipe = Recipe(steps, learning_rate=_LEARNING_RATE, validations=1, seed=seed)
     runs = [(gap, kind) for gap in gaps for kind in MODELS]
@@ -99,4 +99,4 @@ def recall_experiment(
                 elif isinstance(event, Validation):
                     yield Recalled(kind, gap, event.metrics["accuracy"])
             norms = gradient_norms(lesson.network, lesson.test[:, :PLACES], gap)
-            yield Reach(kind, {state: values.tolist() for state, values in norms.items()})
+            yield Reach(kind, {state: values.tolist() for state, values in norms.items()}, gap)

@@ -8,6 +8,7 @@ class Tab:
     title: str
     purpose: str = ""  # with `example`, what the tab says while it is empty
     example: str = ""
+    opener: str = "tui"  # the command that shows a saved file here
 
 
 TABS = {
@@ -40,6 +41,7 @@ TABS = {
     "gradients": Tab(
         "Gradients",
         "Measure how the gradient fades with distance, in an RNN and an LSTM.",
+        "gradients --tui",
         "gradients --tui",
     ),
 }

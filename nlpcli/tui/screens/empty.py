@@ -1,5 +1,6 @@
 """What a tab shows until something is opened in it."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -8,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from nlpcli.tui.page import Page
-from nlpcli.tui.picker import unused_name
+from nlpcli.tui.picker import pick_saved, unused_name
 from nlpcli.tui.screens import Tab
 
 
@@ -18,7 +19,10 @@ class EmptyPage(Page):
     EmptyPage { align: center middle; }
     EmptyPage Static { width: auto; max-width: 100%; padding: 0 2; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "try_example", "try an example")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "try_example", "try an example"),
+        Binding("o,a", "open", "open a file"),
+    ]
 
     def __init__(self, tab: Tab) -> None:
         super().__init__()
@@ -38,10 +42,15 @@ class EmptyPage(Page):
                 f"{self.tab.purpose}\n\n",
                 ("enter", "bold $accent"),
                 ("  tries an example, with the command shown below\n", "$text-muted"),
+                ("    o", "bold $accent"),
+                ("  opens a saved file\n", "$text-muted"),
                 ("    1", "bold $accent"),
-                ("  goes home, to train on your own text or open a saved file", "$text-muted"),
+                ("  goes home, to train on your own text", "$text-muted"),
             )
         )
+
+    def action_open(self) -> None:
+        pick_saved(self.app, "Open a file", partial(self.workbench.run_command, *self.tab.opener.split()))
 
     def action_try_example(self) -> None:
         self.workbench.run_command(*self.example)

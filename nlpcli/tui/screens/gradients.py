@@ -15,6 +15,7 @@ from nlpcli.render.gradients import GradientReport
 from nlpcli.render.lines import Line, spread, wrapped
 from nlpcli.render.palette import Palette
 from nlpcli.render.visible import visible
+from nlpcli.tui.keys import following
 from nlpcli.tui.page import Page
 from nlpcli.tui.picker import pick_saved
 from nlpcli.tui.widgets.canvas import Canvas, Plot
@@ -28,7 +29,7 @@ class GradientsPage(Page):
         "Jacobian, so on a log scale a straight line down is a gradient that vanishes exponentially. What "
         "the gradient does not reach, the network cannot learn from.\n\n"
         "In the experiment, a network reads a capital letter and then small ones, and must name the capital. "
-        "Each gap gets new networks, and the gradients are those of the latest pair."
+        "Each gap gets new networks, and the curves are those of one pair, which ↑ and ↓ choose."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
@@ -37,6 +38,8 @@ class GradientsPage(Page):
         Binding("left", "move(-1)", show=False),
         Binding("shift+right", "move(10)", show=False, key_display="shift+←→", tooltip="Move by ten tokens"),
         Binding("shift+left", "move(-10)", show=False),
+        Binding("up", "next_gap(1)", "gap", key_display="↑↓", tooltip="Show the networks of another gap"),
+        Binding("down", "next_gap(-1)", show=False),
         Binding("l", "toggle_log", "log", tooltip="Switch between a log and a linear scale"),
         Binding("r", "toggle_relative", "relative", tooltip="Show norms as shares of ∂J/∂h at distance 0"),
         Binding("a", "add_model", "add model", tooltip="Measure a saved language model, beside any others"),
@@ -47,12 +50,14 @@ class GradientsPage(Page):
         #upper { height: 1fr; }
         #norms { width: 2fr; height: 100%; }
         #beside { width: 1fr; min-width: 30; }
-        #readings { height: 1fr; min-height: 5; }
-        #recall { height: 4fr; }
+        #readings { height: 5; }
+        #recall { height: 1fr; }
         #findings { height: 8; }
     }
     GradientsPage.-of-models #beside { max-width: 36; }
-    .-short GradientsPage #findings { height: 6; }
+    GradientsPage.-of-models #readings { height: 1fr; }
+    .-wide GradientsPage #findings { height: 7; }
+    .-short GradientsPage.-of-models #findings { height: 6; }
     """
 
     def __init__(self, job: Job, paths: Sequence[Path] = (), options: Sequence[str] = ()) -> None:
@@ -63,7 +68,7 @@ class GradientsPage(Page):
         self.is_log, self.is_relative, self.distance = True, False, 10
         self._notes: list[str] = []
         self._stage: Progress | None = None
-        self._norms = Plot("waiting for the first gradient", id="norms", title="Gradient norm")
+        self._norms = Plot("waiting for the first gradient", id="norms", classes="panel")
         self._recall = Plot(id="recall", title="Right answers, %")
         self._recall.display = not paths
         self.set_class(bool(paths), "-of-models")
@@ -102,6 +107,14 @@ class GradientsPage(Page):
         self.distance = max(self.cursor + by, 0)
         self._redraw()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "next_gap" or not self._paths
+
+    def action_next_gap(self, by: int) -> None:
+        if gap := self.report.gap:
+            self.report.chosen_gap = following(gap, self.report.gaps, by)
+            self._redraw()
+
     def action_toggle_log(self) -> None:
         self.is_log = not self.is_log
         self._redraw()
@@ -118,8 +131,11 @@ class GradientsPage(Page):
 
     def _redraw(self) -> None:
         self._norms.show(self.report.norm_chart(self.is_log, self.is_relative, self.cursor))
+        self._norms.border_title = self.report.title
         scale = "log" if self.is_log else "linear"
-        self._norms.border_subtitle = f"{scale} scale{', relative to distance 0' if self.is_relative else ''}"
+        self._norms.border_subtitle = (
+            f"norm, {scale} scale{', relative to distance 0' if self.is_relative else ''}"
+        )
         self._recall.show(self.report.recall_chart())
         self._readings.border_title = f"At distance {self.cursor}"
         stage = self._stage

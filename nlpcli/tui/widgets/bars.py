@@ -66,8 +66,10 @@ class KeyHints(KeyBar):
     def buttons(self, width: int, palette: Palette) -> list[Button]:
         own: dict[str, Button] = {}
         shared: dict[str, Button] = {}
-        for node, binding, enabled, _ in self.screen.active_bindings.values():
-            if binding.show and enabled:
+        active = self.screen.active_bindings
+        for node, binding, enabled, _ in active.values():
+            is_only_way_out = binding.key == "ctrl+q" and "q" not in active  # as it is while typing
+            if enabled and (binding.show or is_only_way_out):
                 key = Segment(f" {self.app.get_key_display(binding)}", palette.warm + palette.strong)
                 hint = [key, Segment(f" {binding.description} ", palette.muted)]
                 (shared if node is self.app else own).setdefault(binding.action, (hint, binding.key))

@@ -16,7 +16,6 @@ from nlpcli.tui.screens.home.recipes import recipes
 from nlpcli.tui.text import plain
 from nlpcli.tui.widgets.canvas import Canvas
 
-_OTHER_FORMATS = {"--tokenizer": (".json", ".tiktoken", ".codes"), "--vectors": (".vec", ".bin", ".txt")}
 _BANNER = [
     ("     ╷      ", "    ╷ ·", ""),
     ("╭──╮ │ ╭──╮ ", "╭── │ ╷", "   Train NLP's core models on your own text,"),
@@ -111,8 +110,7 @@ class HomePage(Page):
         pick_saved(self.app, "Open a model, tokenizer or vectors", self._open)
 
     def _open(self, name: str) -> None:
-        options = [option for option, suffixes in _OTHER_FORMATS.items() if name.lower().endswith(suffixes)]
-        self.workbench.run_command("tui", *options, name)
+        self.workbench.run_command("tui", *["--vectors"] * name.lower().endswith(".txt"), name)
 
 
 def _banner(width: int, height: int, palette: Palette) -> list[Line]:

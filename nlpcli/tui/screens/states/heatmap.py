@@ -66,12 +66,19 @@ class Heatmap(Canvas):
     def _scroll_across(self, room: int) -> list[tuple[str, int]]:
         """The tokens that fit, with the cursor among them."""
         player = self.view.player
-        start = max(min(self._start, player.cursor), player.cursor + 1 - room, player.tape.first)
+        kept = min(self._start, player.cursor)
+        start = max(min(kept, player.shown - room), player.cursor + 1 - room, player.tape.first)
         labels = list(map(token_label, player.tape.tokens(start, min(player.shown, start + 2 * room))))
         if player.model.tokenizer.unit != "character":
             labels = [token_label(f"{label.strip()[:11] or '␣'} ") for label, _ in labels]
         edges = [0, *accumulate(cells for _, cells in labels)]
-        skipped = min(bisect_right(edges, edges[player.cursor + 1 - start] - room - 1), player.cursor - start)
+
+        def first_to_fit(end: int) -> int:
+            return bisect_right(edges, edges[end] - room - 1)
+
+        # The view stays still, unless the cursor would leave it or it would have room to spare.
+        still = min(kept - start, first_to_fit(len(labels)))
+        skipped = min(max(still, first_to_fit(player.cursor + 1 - start)), player.cursor - start)
         self._start = start + skipped
         return labels[skipped : bisect_right(edges, edges[skipped] + room) - 1]
 

@@ -2,16 +2,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import find_source
 from nlpcli.tasks.insight.targets import PROBES
-from nlpcli.tasks.insight.units import Scores, ranked
+from nlpcli.tasks.insight.units import Finding, Scores, ranked
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable
-from nlpcli.tui.background import in_background
+from nlpcli.tui.background import Result, in_background
 from nlpcli.tui.dialogs import Question
 from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.keys import following
@@ -24,7 +26,8 @@ from nlpcli.tui.screens.states.view import View
 
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
 _STEPS_READ_AGAIN = 256
-_PROMPT_TOKENS = 40
+_TOKENS_ON_VIEW = 30  # even in a small window
+_PROMPT_TOKENS = 120
 _MOST_CLAMPED = 5
 
 
@@ -37,13 +40,13 @@ class StatesPage(Playback):
         "in the Unit panel; click anywhere to move it."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("i", "type", "type", tooltip="Type text for the model to read"),
-        Binding("g", "write", "write", tooltip="Let the model write on from the cursor, or stop it"),
         Binding("s", "next_signal", "signal", tooltip="Show the next state or gate"),
         Binding("slash", "find", "find", tooltip="Find the units that follow a pattern, such as quotation"),
+        Binding("c", "clamp", "clamp", tooltip="Hold the unit still, and compare what the model writes"),
+        Binding("i", "type", "type", tooltip="Type text for the model to read"),
+        Binding("g", "write", "write", tooltip="Let the model write on from the cursor, or stop it"),
         Binding("l", "next_layer", "layer", tooltip="Show the next layer"),
         Binding("o", "next_order", "order", tooltip="Sort the units by variance, by memory, or by number"),
-        Binding("c", "clamp", "clamp", tooltip="Hold the unit still, and compare what the model writes"),
         Binding("v", "colour", "colour", tooltip="Colour the text by surprisal, or by the unit"),
         Binding("plus,equals_sign", "pace(1)", "pace", key_display="+-", tooltip="Play faster or slower"),
         Binding("minus", "pace(-1)", show=False),
@@ -85,24 +88,32 @@ class StatesPage(Playback):
     def find(self, query: str | None) -> None:
         """Sort the units by how well they follow a probe or a regular expression, and go to the best."""
 
-        def found(scores: Scores) -> None:
-            self.view.layer, self.view.signal, _, _ = ranked(scores)[0]
+        def found(survey: Survey, finding: Finding) -> None:
+            self.view.layer, self.view.signal, _, _ = ranked(finding.scores)[0]
             self.view.by_surprisal = False
-            self._sorted(f"correlation with {query}", scores)
+            self._go_to_an_example(survey.first + np.flatnonzero(np.diff(finding.target)))
+            self._sorted(f"correlation with {query}", finding.scores)
             self._show_inspect("--probe" if query in PROBES else "--find", query)
 
         if query:
             self._measure(query, lambda survey: survey.follow(query), found)
 
+    def _go_to_an_example(self, changes: Ints) -> None:
+        """If the target does not change in the text on view, read on to where it does."""
+        ahead = changes - self.player.cursor
+        ahead = ahead[ahead > -_TOKENS_ON_VIEW]
+        if self.player.intake and len(ahead) and 0 < ahead[0] < self.player.tape.capacity // 2:
+            self.player.move(int(ahead[0]) + _TOKENS_ON_VIEW)
+
     def _measure(
-        self, what: str, measure: Callable[[Survey], Scores], then: Callable[[Scores], None]
+        self, what: str, measure: Callable[[Survey], Result], then: Callable[[Survey, Result], None]
     ) -> None:
         def end() -> None:
             self.measuring = ""
             self.redraw()
 
-        def done(scores: Scores) -> None:
-            then(scores)
+        def done(result: Result) -> None:
+            then(survey, result)
             end()
 
         if not self.measuring:
@@ -177,7 +188,11 @@ class StatesPage(Playback):
     def action_next_order(self) -> None:
         order = following(self.view.sorted_by, ["number", "variance", "memory"])
         if order == "memory":
-            self._measure(order, lambda survey: survey.memory(self.view.signal), partial(self._sorted, order))
+            self._measure(
+                order,
+                lambda survey: survey.memory(self.view.signal),
+                lambda _, scores: self._sorted(order, scores),
+            )
             self._show_inspect("--memory")
         else:
             self._sorted(order, self.view.variances() if order == "variance" else {})
@@ -191,6 +206,7 @@ class StatesPage(Playback):
         player, view = self.player, self.view
         assert isinstance(player.model, LanguageModel)
         prompt = player.text(player.cursor + 1 - _PROMPT_TOKENS, player.cursor + 1)
+        prompt = prompt[prompt.rstrip().rfind("\n") + 1 :]  # the model takes it to start a line
         self.play(False)
         self.app.push_screen(
             Steering(player.model, self.model_name, prompt, view.units_from_cursor(_MOST_CLAMPED))

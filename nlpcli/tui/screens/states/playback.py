@@ -57,7 +57,7 @@ class Playback(Page):
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "play", "play", tooltip="Pause, or play on from the cursor"),
+        Binding("space", "play", "pause/play", tooltip="Pause, or play on from the cursor"),
         Binding("right", "step(1)", "step", key_display="←→", tooltip="Go back or on by one token"),
         Binding("left", "step(-1)", show=False),
         Binding("shift+right", "step(40)", show=False, key_display="shift+←→", tooltip="Go back or on by 40"),
@@ -165,8 +165,13 @@ class Playback(Page):
 
     def _show_titles(self) -> None:
         view, palette = self.view, self.palette
-        score = "" if view.scores is None else f"; unit {view.unit}: {view.scores[view.unit]:.3g}"
-        self._picture.border_title = plain(f"{counted(len(view.order), 'unit')} by {view.sorted_by}{score}")
+        title = f"{counted(len(view.order), 'unit')} by {view.sorted_by}"
+        if view.scores is not None:
+            score = f"{view.scores[view.unit]:.3g}"
+            title += f"; unit {view.unit}: {score}"
+            if len(title) > self._picture.size.width > 0:
+                title = f"{view.sorted_by.capitalize()}: {score}"
+        self._picture.border_title = plain(title)
         self._picture.border_subtitle = content_of(heatmap_legend(palette, *view.scale[:3]))
         surprisal = palette.shade_legend("0", f"{view.most_surprisal:.1f} nats", signed=False)
         self._passage.border_title = f"Text, by {'surprisal' if view.by_surprisal else f'unit {view.unit}'}"

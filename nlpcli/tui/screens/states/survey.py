@@ -7,7 +7,7 @@ from nlpcli.core.wording import counted
 from nlpcli.files.text import normalized
 from nlpcli.tasks.insight.memory import measure_memory
 from nlpcli.tasks.insight.targets import PROBES, matching
-from nlpcli.tasks.insight.units import Scores, find_units
+from nlpcli.tasks.insight.units import Finding, Scores, find_units
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable
@@ -24,22 +24,24 @@ class Survey:
 
     model: Traceable
     text: str
+    first: int  # the step at which the text starts
 
     @classmethod
     def of(cls, player: Player) -> Self:
         """On the history, and on what is still to come from a file or a pipe."""
         ahead = normalized(player.intake.look_ahead(_CHARACTERS)) if player.intake else ""
-        return cls(player.model, player.text(player.tape.first, player.tape.end) + player.unread_text + ahead)
+        history = player.text(player.tape.first, player.tape.end)
+        return cls(player.model, history + player.unread_text + ahead, player.tape.first)
 
     @property
     def basis(self) -> str:
         own = " and the model's own writing" if self._needs_more else ""
         return counted(len(self.text), "character") + own
 
-    def follow(self, query: str) -> Scores:
+    def follow(self, query: str) -> Finding:
         """How well each unit follows a probe, or a regular expression."""
         target = PROBES.get(query) or matching(query)
-        return find_units(self.model, self._enough_text(), target).scores
+        return find_units(self.model, self._enough_text(), target)
 
     def memory(self, signal: str) -> Scores:
         signals = dict.fromkeys([*self.model.encoder.cell.states, signal])

@@ -7,18 +7,19 @@ from nlpcli.tui.page import Page
 if TYPE_CHECKING:
     from nlpcli.tui.screens.states.page import StatesPage
 
+_SMALL_MODEL = 1_000_000  # parameters
+
 
 class Follower:
     def __init__(self, training: Page) -> None:
         self.tab: str | None = None  # where the model can be seen
         self.states: StatesPage | None = None
-        self.always_wants_weights = False
         self._training = training
-        self._wants_weights = True
+        self._wants_weights = self._is_small = True
         self._latest: Any = None
 
     def follow(self, snapshots: list[Any]) -> None:
-        """Snapshots cost the job a copy of its weights, so after the first they come only while on view."""
+        """Snapshots cost the job a copy of its weights, so a large model's come only while on view."""
         if snapshots and self.states:
             self._latest = snapshots[-1]
             if self.states.is_attached:
@@ -26,7 +27,7 @@ class Follower:
         elif snapshots and self._wants_weights:
             self._begin(snapshots[-1])
         if snapshots or self.states:
-            wants = self.always_wants_weights or (self.states is not None and self.states.is_on_view)
+            wants = self.states is not None and (self._is_small or self.states.is_on_view)
             if wants != self._wants_weights and self._training.job:
                 self._training.job.ask(wants_snapshots=wants)
             self._wants_weights = wants
@@ -45,6 +46,7 @@ class Follower:
         if is_recurrent(model) and model.predicts_tokens:
             self.states, self.tab = StatesPage(model, "in training", Writing()), StatesPage.TAB
             self.states.shell_command = self._training.shell_command
+            self._is_small = model.parameter_count() <= _SMALL_MODEL
             self._training.call_later(self._training.workbench.add, self.states)
             self._training.refresh_bindings()
 

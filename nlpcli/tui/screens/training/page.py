@@ -50,7 +50,9 @@ class TrainingPage(Page):
         #side { display: none; }
         #brief { display: block; }
     }
-    .-short TrainingPage.-sharing { #words, #brief { display: none; } }
+    .-short TrainingPage.-sharing { height: 11fr; #words, #brief { display: none; } }
+    .-short Playback.-sharing { height: 7fr; }
+    TrainingPage.-from-file #words { height: 3; min-height: 3; }
     .-tall TrainingPage.-sharing { layout: grid; grid-size: 2 3; grid-rows: 2 1 1fr; grid-columns: 3fr 2fr; }
     .-tall TrainingPage.-sharing {
         #headline, #brief { column-span: 2; }
@@ -74,6 +76,7 @@ class TrainingPage(Page):
         super().__init__()
         self._to_run = job
         self.record = run = record or RunRecord()
+        self.set_class(job is None, "-from-file")
         self.earlier: list[RunRecord] = []
         self.measure, self.smoothing, self.is_log = LOSS, "light", False
         self.follower = Follower(self)

@@ -42,6 +42,11 @@ def figures(run: RunRecord, width: int, height: int, palette: Palette) -> list[L
         rows.append((f"{name}{' (beaten)' if is_beaten else ''}", Segment(f"{loss:.3f}", palette.muted)))
     if run.step and run.step.learning_rate is not None:
         rows.append(("learning rate", Segment(f"{run.step.learning_rate:.2g}")))
+    for name, fact in run.facts.items():
+        if isinstance(fact, str | int) and not isinstance(fact, bool):
+            rows.append(
+                (name.replace("_", " "), Segment(visible(fact) if isinstance(fact, str) else f"{fact:,}"))
+            )
     if height == 1:
         return [
             as_many_as_fit(([Segment(f"{name} ", palette.muted), value] for name, value in rows), width, 3)

@@ -42,6 +42,7 @@ class RunRecord:
         self.best: Validation | None = None
         self.sample: Sample | None = None
         self.finished: Finished | None = None
+        self.facts: dict[str, object] = {}  # about a model that was opened from its file
         self.notes: deque[str] = deque(maxlen=_NOTES_KEPT)
         self._series: defaultdict[str, Series] = defaultdict(Series)
 
@@ -52,6 +53,7 @@ class RunRecord:
         if not isinstance(history, History) or not history.training:
             raise NlpcliError(f"{path}: holds no loss history; choose a model that was trained step by step")
         record = cls(path.name)
+        record.facts = getattr(model, "describe", dict)()
         record.add(Started(path.name, "tokens" if getattr(model, "predicts_tokens", False) else "examples"))
         for seen, loss in history.training:
             record.add(Step(0, int(seen), loss, 1, 0, 0))
