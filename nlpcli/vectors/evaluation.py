@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from nlpcli.core.arrays import Floats, Ints
+from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.notices import notify
 from nlpcli.files.sources import Input, find_source
 from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.vectors.fields import Rows, parse_number, read_fields
-from nlpcli.vectors.queries import batches, offset
+from nlpcli.vectors.queries import offset_products
 from nlpcli.vectors.space import Vectors
 
 
@@ -74,13 +74,11 @@ def _evaluate_analogies(vectors: Vectors, rows: Rows, name: str) -> dict[str, An
                 "or two words and a score (cat dog 7.5)"
             )
         items += 1
-        if None not in (question := list(map(vectors.find, fields))):
+        if len(question := [row for row in map(vectors.find, fields) if row is not None]) == 4:
             sections.append(section)
             questions.append(question)
-    asked = np.array(questions, np.intp).reshape(-1, 4)
-    is_right = np.array(
-        [each for batch in batches(vectors, len(asked)) for each in _are_right(vectors, asked[batch])]
-    )
+    products = offset_products(vectors, [question[:3] for question in questions])
+    is_right = np.array([_is_right(vectors, *each) for each in zip(questions, products, strict=True)])
     labels = np.array(sections)
     return {
         "accuracy": float(is_right.mean()) if questions else None,
@@ -92,15 +90,10 @@ def _evaluate_analogies(vectors: Vectors, rows: Rows, name: str) -> dict[str, An
     }
 
 
-def _are_right(vectors: Vectors, questions: Ints) -> list[bool]:
+def _is_right(vectors: Vectors, question: list[int], scores: Floats) -> bool:
     """Case does not count, for the answer or for the three words that may not be given as the answer."""
-    distinct, places = np.unique(questions[:, :3], return_inverse=True)
-    cosines, verdicts = vectors.cosines(distinct), []
-    for question, (a, b, c) in zip(questions.tolist(), places.reshape(-1, 3).tolist(), strict=True):
-        *given, expected = (vectors.words[row].lower() for row in question)
-        scores = offset(cosines[a], cosines[b], cosines[c])
-        scores[question[:3]] = -np.inf
-        while vectors.words[best := scores.argmax()].lower() in given and scores[best] > -np.inf:
-            scores[best] = -np.inf
-        verdicts.append(vectors.words[best].lower() == expected)
-    return verdicts
+    *given, expected = (vectors.words[row].lower() for row in question)
+    scores[question[:3]] = -np.inf
+    while vectors.words[best := scores.argmax()].lower() in given and scores[best] > -np.inf:
+        scores[best] = -np.inf
+    return vectors.words[best].lower() == expected

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -156,16 +157,15 @@ def _print_pairs(request: "Request", top: int | None, as_json: bool) -> None:
 
 
 def _print_cells(words: list[str], counts: "SparseRows", ppmi: "SparseRows", as_json: bool) -> None:
+    """One format for millions of rows is several times quicker than `write_table`."""
     import numpy as np
 
-    names = np.array(words if as_json else [tsv_field(word) for word in words], object)
+    names = np.array([json.dumps(w, ensure_ascii=False) if as_json else tsv_field(w) for w in words], object)
+    line = '{"word": %s, "context": %s, "count": %.9g, "ppmi": %.9g}\n'
+    if not as_json:
+        line = "%s\t%s\t%.6g\t%.4f\n" if (counts.values % 1).any() else "%s\t%s\t%d\t%.4f\n"
     for (rows, block), (_, scores) in zip(counts.blocks(), ppmi.blocks(), strict=True):
         owners = block.cell_rows() + rows.start
-        order = np.lexsort((block.columns, owners))
+        order = np.argsort(owners * np.int64(block.width) + block.columns)
         columns = [names[owners], names[block.columns[order]], block.values[order], scores.values[order]]
-        cells = np.stack(columns, axis=1, dtype=object)
-        if as_json:
-            output.write_table(_COLUMNS, cells.tolist(), as_json)
-        else:  # one format for millions of rows is several times quicker than `write_tsv`
-            line = "%s\t%s\t" + ("%.6g" if (block.values % 1).any() else "%d") + "\t%.4f\n"
-            output.write_text(line * len(cells) % tuple(cells.ravel().tolist()))
+        output.write_text(line * len(order) % tuple(np.stack(columns, axis=1, dtype=object).ravel().tolist()))

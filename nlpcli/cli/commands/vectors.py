@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from pathlib import Path
 
 import click
@@ -111,12 +111,16 @@ def analogy(path: Path, words: Sequence[str], top: int, encoding: str, as_json: 
         )
     finder = Finder(vectors)
     for batch in vector_options.fields_of_lines(lines or [], 3):
-        for a, b, c in batch:
-            answers = queries.analogy(vectors, a, b, c, top) if finder.rows([a, b, c]) else []
-            if as_json:
-                output.write_json([{"a": a, "b": b, "c": c, "answers": [each._asdict() for each in answers]}])
-            else:
-                output.write_tsv([[a, b, c, *(field for answer in answers for field in answer)]])
+        known = [finder.rows(question) for question in batch]
+        found = queries.analogies_of_rows(vectors, list(filter(None, known)), top)
+        pairs = [(question, next(found) if rows else []) for question, rows in zip(batch, known, strict=True)]
+        if as_json:
+            output.write_json(
+                {"a": a, "b": b, "c": c, "answers": [each._asdict() for each in answers]}
+                for (a, b, c), answers in pairs
+            )
+        else:
+            output.write_tsv([*chain(question, *answers)] for question, answers in pairs)
 
 
 @command.command(
@@ -177,7 +181,7 @@ def evaluate(path: Path, files: Sequence[str], encoding: str, as_json: bool) -> 
     "-n",
     "--neighbors",
     "count",
-    type=click.IntRange(0, _MOST_ON_A_MAP),
+    type=options.Whole(0, _MOST_ON_A_MAP),
     metavar="N",
     help="Neighbours to add for each WORD.  [default: some, if there are few words]",
 )

@@ -117,39 +117,38 @@ def _print_senses(
     def records(word: str) -> list[dict[str, Any]]:
         found = [(sense, find(wordnet, sense)) for sense in wordnet.senses(word, parts)]
         return [
-            {
-                "word": word,
-                "sense": sense.name,
-                "pos": sense.synset.part,
-                **related,
-                "gloss": sense.synset.gloss,
-            }
+            {"sense": sense.name, "pos": sense.synset.part, **related, "gloss": sense.synset.gloss}
             for sense, related in found
             if relation == "synonyms" or any(related.values())
         ]
 
-    for batch in lines or []:
+    for batch in [words] if lines is None else lines:
         answers = [(word, records(word)) for word in map(str.strip, batch)]
         if as_json:
             output.write_json({"word": word, "senses": found} for word, found in answers)
+        elif lines is None:
+            _print_a_row_a_sense(relation, answers)
         else:
             output.write_tsv(
                 [word, *dict.fromkeys(x for each in found for x in _items(each, relation))]
                 for word, found in answers
             )
     if lines is None:
-        found = [record for word in words for record in records(word)]
-        if as_json:
-            output.write_json(found)
-        elif found:
-            between = "; " if relation == "hypernyms" else ", "
-            rows = [(r["word"], r["sense"], between.join(_items(r, relation)), r["gloss"]) for r in found]
-            shown = slice(output.on_terminal(), None)  # on a terminal, the sense names the word well enough
-            output.write_table(["word", "sense", relation, "gloss"][shown], [row[shown] for row in rows])
         _require_known(wordnet, words, parts)
-        for word in words:
-            if not any(record["word"] == word for record in found):
-                output.say(f'WordNet lists no {relation} of "{word}"')
+        for word in (word for word, found in answers if not found):
+            output.say(f'WordNet lists no {relation} of "{word}"')
+
+
+def _print_a_row_a_sense(relation: str, answers: list[tuple[str, list[dict[str, Any]]]]) -> None:
+    between = "; " if relation == "hypernyms" else ", "
+    shown = slice(output.on_terminal(), None)  # on a terminal, the sense names the word well enough
+    rows = [
+        (word, each["sense"], between.join(_items(each, relation)), each["gloss"])[shown]
+        for word, found in answers
+        for each in found
+    ]
+    if rows:
+        output.write_table(["word", "sense", relation, "gloss"][shown], rows)
 
 
 def _items(record: dict[str, Any], relation: str) -> list[str]:

@@ -5,7 +5,9 @@ data.noun    02084071 05 n 02 dog 0 domestic_dog 0 001 @ 02083346 n 0000 | a mem
 """
 
 import mmap
+import re
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from typing import NamedTuple
 from nlpcli.core.errors import NlpcliError
 
 _PARTS_BY_LETTER = {"n": "noun", "v": "verb", "a": "adj", "s": "adj", "r": "adv"}
+_FEW_SEARCHES = 2000
 
 
 class Pointer(NamedTuple):
@@ -42,6 +45,8 @@ class Database:
         self.folder = folder
         self._files: dict[str, mmap.mmap | bytes] = {}
         self._synsets: dict[tuple[str, int], Synset] = {}
+        self._searches: Counter[str] = Counter()
+        self._starts: dict[str, dict[bytes, int]] = {}
 
     def offsets(self, lemma: str, part: str) -> list[int]:
         """The synsets that hold `lemma`, the commonest sense first."""
@@ -72,12 +77,22 @@ class Database:
     def _rows(self, name: str, word: str) -> list[list[str]]:
         """The fields of each line that opens with `word`."""
         data, key = self._file(name), word.replace(" ", "_").encode(errors="replace") + b" "
-        at = bisect_left(range(len(data)), key, key=lambda at: _line_at(data, data.rfind(b"\n", 0, at) + 1))
-        rows = []
+        at, rows = self._start_of(name, key), []
         while word and (line := _line_at(data, at)).startswith(key):
             rows.append(line.decode(errors="replace").split())
             at += len(line) + 1
         return rows
+
+    def _start_of(self, name: str, key: bytes) -> int:
+        """Where the lines that open with `key` would be. After many searches, a dictionary repays its making."""
+        data = self._file(name)
+        self._searches[name] += 1
+        if self._searches[name] <= _FEW_SEARCHES:
+            return bisect_left(range(len(data)), key, key=lambda at: _line_at(data, data.rfind(b"\n", 0, at) + 1))
+        if name not in self._starts:
+            keys = [(found[1], found.start()) for found in re.finditer(rb"([^ \n]* ).*", data)]
+            self._starts[name] = dict(reversed(keys))
+        return self._starts[name].get(key, len(data))
 
     def _file(self, name: str) -> mmap.mmap | bytes:
         if name not in self._files:

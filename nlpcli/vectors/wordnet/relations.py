@@ -1,5 +1,6 @@
 """What WordNet knows of a word: its senses, synonyms, antonyms and hypernyms."""
 
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -83,21 +84,16 @@ class WordNet:
         """Each way up to a most general synset, nearest first. A dog is a canine and a domestic animal."""
         below = (*below, synset)
         parents = [parent for parent in self._targets(synset, _HYPERNYMS) if parent not in below]
-        return [[parent, *chain] for parent in parents for chain in self.hypernym_chains(parent, below)] or [
-            []
-        ]
+        chains = [[parent, *chain] for parent in parents for chain in self.hypernym_chains(parent, below)]
+        return chains or [[]]
 
     def route(self, first: str, second: str, parts: Sequence[str] = PARTS_OF_SPEECH) -> Route | None:
         """The shortest route between any senses of two words. Path similarity is 1 / (1 + its steps)."""
-        firsts, seconds = (
-            {s: self._steps_up(s.synset) for s in self.senses(w, parts)} for w in (first, second)
-        )
+        ups, downs = self._ways_up(first, parts), self._ways_up(second, parts)
         routes = [
-            Route(one, other, steps + down[through], through)
-            for one, up in firsts.items()
-            for other, down in seconds.items()
-            for through, steps in up.items()
-            if through in down
+            Route(one, downs[through][1], steps + downs[through][0], through)
+            for through, (steps, one) in ups.items()
+            if through in downs
         ]
         return min(routes, key=lambda route: route.steps, default=None)
 
@@ -130,10 +126,15 @@ class WordNet:
     def _targets(self, synset: Synset, symbols: tuple[str, ...]) -> list[Synset]:
         return [self._database.synset(p.part, p.offset) for p in synset.pointers if p.symbol in symbols]
 
-    def _steps_up(self, synset: Synset) -> dict[Synset | None, int]:
-        """The fewest steps to the synset itself and to each one above it."""
-        steps: dict[Synset | None, int] = {}
-        for chain in self.hypernym_chains(synset):
-            for count, above in enumerate([synset, *chain, *[None] * (synset.part == "verb")]):
-                steps[above] = min(steps.get(above, count), count)
-        return steps
+    def _ways_up(self, word: str, parts: Sequence[str]) -> dict[Synset | None, tuple[int, Sense]]:
+        """Each synset at or above a word's senses: the fewest steps to it, and from which sense."""
+        ways: dict[Synset | None, tuple[int, Sense]] = {}
+        queue = deque[tuple[Synset | None, int, Sense]]((s.synset, 0, s) for s in self.senses(word, parts))
+        while queue:
+            synset, steps, sense = queue.popleft()
+            if synset not in ways:
+                ways[synset] = steps, sense
+                parents = self._targets(synset, _HYPERNYMS) if synset else []
+                is_top_verb = synset and synset.part == "verb" and not parents
+                queue += [(None, steps + 1, sense)] if is_top_verb else [(p, steps + 1, sense) for p in parents]
+        return ways
