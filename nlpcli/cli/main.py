@@ -12,7 +12,7 @@ import click
 
 from nlpcli.cli import output
 from nlpcli.cli.root import cli
-from nlpcli.core.errors import NlpcliError, explain
+from nlpcli.core.errors import Misuse, NlpcliError, explain
 from nlpcli.core.interrupts import Terminated, raise_on_sigterm
 from nlpcli.core.notices import listening
 from nlpcli.render.visible import visible
@@ -36,7 +36,7 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return _CLOSED_PIPE
     except (NlpcliError, OSError, MemoryError) as error:
-        return _fail(explain(error), 1)
+        return _fail(explain(error), 2 if isinstance(error, Misuse) else 1)
     return 0
 
 

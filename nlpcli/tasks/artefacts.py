@@ -22,9 +22,9 @@ OTHER_FORMATS = {
 }
 
 
-def load_artefact(path: Path, *kinds: str) -> Any:
+def load_artefact(path: Path | str, *kinds: str) -> Any:
     """The model, tokenizer or vectors in a file, which must be of one of `kinds` if any are given."""
-    return artefact_from(load_stored(path, *kinds or _CLASSES, leave_out=CHECKPOINT_PART))
+    return artefact_from(load_stored(Path(path), *kinds or _CLASSES, leave_out=CHECKPOINT_PART))
 
 
 def artefact_from(stored: Stored) -> Any:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from nlpcli.core.errors import NlpcliError
+from nlpcli.core.errors import Misuse, NlpcliError
 from nlpcli.files import conll
 from nlpcli.files.container import load_stored
 from nlpcli.files.destination import CHECKPOINT_PART
@@ -73,6 +73,8 @@ TASKS = {
 def choose_task(request: "Request", name: str | None = None) -> tuple[Task, "Request"]:
     """The task, once the choices are known to suit it, and the request in a form that can still be read."""
     request.check()  # while standard input can still be told from the output
+    if name is not None and name not in TASKS:
+        raise Misuse(f"{name} is not a task; choose from {', '.join(TASKS)}")
     name = name or _implied(request)
     if name is None:
         request = replace(request, sources=[request.sources[0].held(), *request.sources[1:]])
@@ -85,26 +87,30 @@ def choose_task(request: "Request", name: str | None = None) -> tuple[Task, "Req
     ]:
         if value is not None and allowed and value not in allowed.split():
             listed = ", ".join(allowed.split())
-            raise NlpcliError(f"--{option} {value} is not one for --task {name}; choose from {listed}")
+            raise Misuse(f"--{option} {value} is not one for --task {name}; choose from {listed}")
     for choice in choices.given():
         if choice not in f"{_FOR_EVERY_TASK} {task.choices}".split():
             suited = " or ".join(other for other, each in TASKS.items() if choice in each.choices.split())
-            raise NlpcliError(
+            raise Misuse(
                 f"--{choice.replace('_', '-')} does not apply to --task {name}; leave it out, "
                 f"or pass --task {suited}"
             )
-    _refuse_unused_token_choices(name, choices)
+    _refuse_unused_choices(name, choices)
     return task, request
 
 
-def _refuse_unused_token_choices(task: str, choices: "Choices") -> None:
+def _refuse_unused_choices(task: str, choices: "Choices") -> None:
     from nlpcli.tokenizers.splitting import UNITS
 
+    if len(lengths := [f"--{name}" for name in ("epochs", "steps", "time") if name in choices.given()]) > 1:
+        raise Misuse(f"{' and '.join(lengths)} cannot be used together; choose one")
+    if choices.freeze and not choices.vectors:
+        raise Misuse("--freeze needs --vectors; name some, or leave it out")
     has_file = bool({choices.tokenizer, choices.target_tokenizer} - {None, *UNITS})
     if choices.pattern is not None and not has_file:
-        raise NlpcliError("--pattern is for a .tiktoken file; name one with --tokenizer, or leave it out")
+        raise Misuse("--pattern is for a .tiktoken file; name one with --tokenizer, or leave it out")
     if task == "lm" and has_file and (choices.min_count or choices.vocab_size):
-        raise NlpcliError(
+        raise Misuse(
             f"--min-count and --vocab-size cannot change the tokenizer in {choices.tokenizer}; "
             "for a smaller one, use bpe convert --vocab-size"
         )

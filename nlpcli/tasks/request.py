@@ -13,6 +13,8 @@ from nlpcli.files.text import DEFAULT_ENCODING
 
 Settings = TypeVar("Settings")
 
+_MAY_BE_ZERO = ("holdout", "dropout", "weight_decay", "clip", "seed")
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -67,6 +69,12 @@ class Choices:
     clip: float | None = None
     patience: int | None = None
     seed: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.given().items():
+            may_be_zero = name in _MAY_BE_ZERO
+            if type(value) in (int, float) and not (value > 0 or (may_be_zero and value == 0)):
+                raise NlpcliError(f"{name} must be {'at least' if may_be_zero else 'over'} 0, not {value}")
 
     @property
     def lexicons(self) -> list[str]:

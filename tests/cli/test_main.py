@@ -40,6 +40,11 @@ def test_a_usage_error_is_one_line_with_code_2(nlpcli):
     assert outcome.code == 2 and outcome.err.count("\n") == 1 and "--temperature" in outcome.error
 
 
+def test_options_that_contradict_each_other_are_a_usage_error_too(nlpcli, tmp_path):
+    outcome = nlpcli("train", "-o", tmp_path / "model", "--epochs", 1, "--steps", 2, stdin="abc")
+    assert outcome.code == 2 and "--epochs and --steps" in outcome.error
+
+
 def test_a_name_cannot_act_on_the_terminal(nlpcli):
     assert nlpcli("info", "[b]\x1b[2J\n").error == "nlpcli: [b]␛[2J↵: no such file"
 

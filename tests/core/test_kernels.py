@@ -11,6 +11,7 @@ import pytest
 from nlpcli.core.kernels import cache, compiler, kernel
 from nlpcli.core.kernels.kernel import Kernel, Patience
 from nlpcli.core.kernels.primitives.bits import bits_at_least, copy_block, count_bits, lowest_bit, packed
+from nlpcli.core.threads import Pool
 
 PROGRAM = """
 import sys
@@ -95,6 +96,13 @@ def test_small_jobs_run_uncompiled_until_they_add_up(compilations, monkeypatch):
 
 
 @caching
+def test_many_threads_may_enter_a_kernel_that_is_not_yet_compiled(compilations):
+    shared, spans = Kernel(add_up), [Span(np.arange(200_000), start) for start in range(32)]
+    with Pool(8) as pool:
+        assert pool.map(shared, spans) == [span.items[span.start :].sum() for span in spans]
+    assert len(compilations) <= 1
+
+
 def test_a_kernel_may_not_allocate():
     @kernel
     def allocates(size: int) -> int:

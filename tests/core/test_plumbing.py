@@ -1,7 +1,9 @@
 import signal
 import threading
 
+import numpy as np
 import pytest
+import threadpoolctl
 
 from nlpcli.core.interrupts import uninterrupted
 from nlpcli.core.threads import Pool, even_slices
@@ -28,6 +30,17 @@ def test_pool_keeps_order_and_really_runs_side_by_side():
     meeting = threading.Barrier(3, timeout=20)
     with Pool(3) as pool:
         assert pool.map(lambda n: (meeting.wait(), n * n)[1], range(3)) == [0, 1, 4]
+
+
+def test_blas_adds_no_threads_under_ours():
+    def blas_threads(_=None):
+        return {each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"}
+
+    np.ones((2, 2)) @ np.ones(2)
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        with Pool(2) as pool:
+            assert pool.map(blas_threads, range(2)) == [{1}, {1}]
+        assert blas_threads() == {2}
 
 
 def test_numbers_in_sentences():

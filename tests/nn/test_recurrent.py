@@ -5,7 +5,7 @@ from nlpcli.core.kernels import kernel
 from nlpcli.nn.activations import tanh
 from nlpcli.nn.embedding import Lookup
 from nlpcli.nn.layer import Pass, Probe, random_start
-from nlpcli.nn.recurrent import CELLS, Recurrent, RecurrentStack
+from nlpcli.nn.recurrent import CELLS, Recurrent, RecurrentStack, layer
 
 every_cell = pytest.mark.parametrize("name", CELLS)
 random = np.random.default_rng(0)
@@ -65,6 +65,21 @@ def test_gradients(name, bidirectional, as_lookup, check_gradients):
         return (Y * dY).sum() + (final * d_final).sum(), lambda: backward(dY, d_final)
 
     check_gradients(loss, stack, [X, state], places=6)
+
+
+def test_a_long_pass_returns_to_python_between_steps_and_loses_nothing(monkeypatch):
+    """Ctrl-C is noticed only there."""
+    stack, X, calls = stack_of("lstm", levels=1), random.normal(size=(7, 2, 3)), []
+
+    def both_ways():
+        (Y, _), backward = stack.forward(X, Pass(compiled=True))
+        return Y, backward(np.ones_like(Y)).sequence
+
+    at_once, loop = both_ways(), layer.backward_loop
+    monkeypatch.setattr(layer, "_MULTIPLICATIONS_AT_ONCE", 3 * 2 * stack.layers[0].weight_hh.value.size)
+    monkeypatch.setattr(layer, "backward_loop", lambda cell: calls.append(cell) or loop(cell))
+    np.testing.assert_equal(both_ways(), at_once)
+    assert len(calls) == 3
 
 
 @every_cell

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from nlpcli.core.errors import NlpcliError
+from nlpcli.core.errors import Misuse, NlpcliError
 from nlpcli.files.sources import Source, find_sources
 
 
@@ -45,7 +45,7 @@ def answer(
     given = {name: value for name, value in options.items() if value is not None}
     for name in given:
         if name not in (function.__kwdefaults__ or {}):
-            raise NlpcliError(f"--{name.replace('_', '-')} does not apply to a {stored.kind}; leave it out")
+            raise Misuse(f"--{name.replace('_', '-')} does not apply to a {stored.kind}; leave it out")
     function(
         artefact_from(stored), Query(model_path, find_sources(files), encoding, threads, as_json), **given
     )

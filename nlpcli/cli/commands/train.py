@@ -67,12 +67,9 @@ def command(
     from nlpcli.tasks.catalogue import choose_task
     from nlpcli.tasks.request import Choices, Request
 
-    options.at_most_one(epochs=chosen["epochs"], steps=chosen["steps"], time=chosen["time"])
     options.at_most_one(resume=resume, restart=restart)
     options.at_most_one(holdout=chosen["holdout"], valid=valid or None)
     options.at_most_one(tui=tui, json=as_json)
-    if chosen["freeze"] and not chosen["vectors"]:
-        raise click.UsageError("--freeze needs --vectors.")
 
     again = [
         "nlpcli",

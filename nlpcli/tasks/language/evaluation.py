@@ -9,6 +9,8 @@ import numpy as np
 from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.threads import Pool
+from nlpcli.files.sources import Input, find_source
+from nlpcli.files.text import DEFAULT_ENCODING, normalized, read_text
 from nlpcli.tasks.language.losses import token_losses
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tokenizers.base import Tokenizer
@@ -29,8 +31,11 @@ class Evaluation:
     unknown: int
 
 
-def evaluate(model: LanguageModel, texts: Iterable[Iterable[str]], threads: int | None = None) -> Evaluation:
-    """Measure the model on several texts, each given in pieces, and each read from a fresh state."""
+def evaluate(
+    model: LanguageModel, *files: Input, encoding: str = DEFAULT_ENCODING, threads: int | None = None
+) -> Evaluation:
+    """Measure the model on some texts, each read from a fresh state."""
+    texts = [read_text(find_source(file), encoding) for file in files]
     tokenizer = model.tokenizer
     tokens = unknown = size = 0
     spelling = 0.0
@@ -50,6 +55,12 @@ def evaluate(model: LanguageModel, texts: Iterable[Iterable[str]], threads: int 
         raise NlpcliError("the input holds no text to measure the model on")
     loss = total / tokens
     return Evaluation(loss, perplexity(loss), (total + spelling) / size / math.log(2), tokens, unknown)
+
+
+def score(model: LanguageModel, lines: Iterable[str], threads: int | None = None) -> list[float]:
+    """How surprising each line is: its mean loss, in nats a token."""
+    with Pool(threads) as pool:
+        return [loss for loss, _ in score_lines(model, list(map(normalized, lines)), pool)]
 
 
 def score_lines(model: LanguageModel, lines: list[str], pool: Pool) -> list[tuple[float, int]]:

@@ -1,6 +1,7 @@
 """Generating text: predict a token, choose one, feed it back in."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,14 @@ from nlpcli.tasks.language.losses import WORTH_COMPILING
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.language.sampling import Sampler, Sampling
 
-__all__ = ["Sampling", "generate", "generate_ids"]
+__all__ = ["Sampling", "complete", "generate", "generate_ids"]
 
 _PROMPT_WINDOW = 512
+
+
+def complete(model: LanguageModel, prompt: str = "", length: int = 400, **sampling: Any) -> str:
+    """One whole continuation of `prompt`. The keywords are the fields of `Sampling`."""
+    return "".join(text for (text,) in generate(model, prompt, length, Sampling(**sampling)))
 
 
 def generate(

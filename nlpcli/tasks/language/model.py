@@ -2,13 +2,11 @@
 
 import dataclasses
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Self
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
-from nlpcli.files.container import Stored, load_stored
-from nlpcli.files.destination import CHECKPOINT_PART
+from nlpcli.files.container import Stored
 from nlpcli.nn.dropout import dropout
 from nlpcli.nn.embedding import Embedding, Lookup
 from nlpcli.nn.history import History
@@ -17,6 +15,7 @@ from nlpcli.nn.linear import Linear
 from nlpcli.nn.recurrent import RecurrentStack, find_cell
 from nlpcli.nn.transformer import DEFAULT_CONTEXT, DEFAULT_HEADS, TransformerStack, check_shape
 from nlpcli.nn.weights import load_weights, weights_of
+from nlpcli.tasks.saving import Savable
 from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.stored import tokenizer_from_stored
 
@@ -63,7 +62,8 @@ class Architecture:
         return RecurrentStack(find_cell(self.model, self.activation), *sizes, start, dropout=self.dropout)
 
 
-class LanguageModel(Layer):
+class LanguageModel(Layer, Savable):
+    file_kind = KIND
     predicts_tokens = True
 
     def __init__(self, tokenizer: Tokenizer, architecture: Architecture, start: Start) -> None:
@@ -137,8 +137,3 @@ class LanguageModel(Layer):
         if stored.header.get("validation_loss") is not None:
             model.validation_loss = stored.value("validation_loss", float)
         return model
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        """Open a model file, or a checkpoint."""
-        return cls.from_stored(load_stored(Path(path), KIND, leave_out=CHECKPOINT_PART))

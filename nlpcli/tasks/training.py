@@ -1,0 +1,44 @@
+"""`nlpcli train` as a Python function."""
+
+import os
+import pkgutil
+from collections.abc import Generator, Sequence
+from pathlib import Path
+from typing import Any
+
+from nlpcli.core.events import Control, Event, result_of
+from nlpcli.files.destination import Destination
+from nlpcli.files.sources import Input, find_sources
+from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tasks.catalogue import choose_task
+from nlpcli.tasks.request import Choices, Request
+
+
+def training(
+    file: Input,
+    *more_files: Input,
+    output: str | os.PathLike[str] | None = None,
+    task: str | None = None,
+    valid: Input | Sequence[Input] = (),
+    init: str | os.PathLike[str] | None = None,
+    resume: str | os.PathLike[str] | None = None,
+    restart: bool = False,
+    encoding: str = DEFAULT_ENCODING,
+    threads: int | None = None,
+    control: Control | None = None,
+    **choices: Any,
+) -> Generator[Event, None, Any]:
+    """A job that yields events, and whose value is the model. `choices` are the fields of `Choices`."""
+    output, init, resume = (None if name is None else Path(name) for name in (output, init, resume))
+    valid = [valid] if isinstance(valid, str) or not isinstance(valid, Sequence) else valid
+    sources, held_out = find_sources([file, *more_files]), find_sources(valid) if valid else []
+    destination = Destination(output, resume, restart)
+    request = Request(sources, held_out, Choices(**choices), destination, init, encoding, threads)
+    chosen, request = choose_task(request, task)
+    job: Generator[Event, None, Any] = pkgutil.resolve_name(chosen.job)(request, control or Control())
+    return job
+
+
+def train(*files: Input, **options: Any) -> Any:
+    """`training`, run to its end: `train("reviews.csv", model="cnn", epochs=3)` is the classifier."""
+    return result_of(training(*files, **options))
