@@ -3,15 +3,14 @@
 import dataclasses
 import math
 import pkgutil
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nlpcli.core.arrays import Array, Floats, Ints
-from nlpcli.files.container import Stored, load_stored, pack_strings
+from nlpcli.files.container import Stored, pack_strings
 from nlpcli.files.tables.options import Columns, Precedent
 from nlpcli.files.text import normalized
 from nlpcli.nn.history import History
@@ -19,6 +18,7 @@ from nlpcli.nn.layer import Layer
 from nlpcli.nn.losses import softmax
 from nlpcli.tasks.classify.settings import LINEAR, MODELS
 from nlpcli.tasks.classify.tokens import END, Tokens, single_spaced, tokenize
+from nlpcli.tasks.saving import Savable
 from nlpcli.tokenizers.base import Tokenizer
 from nlpcli.tokenizers.stored import tokenizer_from_stored
 
@@ -51,8 +51,10 @@ class Explanation(NamedTuple):
     words: list[Word]
 
 
-class Classifier(Layer, ABC):
+class Classifier(Layer, Savable):
     """`label_counts` says how many training rows had each label."""
+
+    file_kind = KIND
 
     def __init__(self, kind: str, tokenizer: Tokenizer, label_counts: dict[str, int]) -> None:
         self.kind, self.tokenizer, self.label_counts = kind, tokenizer, label_counts
@@ -167,14 +169,6 @@ class Classifier(Layer, ABC):
         model.columns = stored.settings("columns", Columns) if "columns" in stored.header else None
         model.history = History.from_stored(stored.part("history"))
         return model
-
-    def save(self, path: Path | str) -> None:
-        self.to_stored().save(Path(path))
-
-    @staticmethod
-    def load(path: Path | str) -> "Classifier":
-        """Open a model file, or a checkpoint."""
-        return Classifier.from_stored(load_stored(Path(path), KIND, leave_out="checkpoint"))
 
 
 def _batches(texts: Sequence[str]) -> list[slice]:

@@ -2,17 +2,16 @@
 
 import dataclasses
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
-from nlpcli.files.container import Stored, load_stored
-from nlpcli.files.destination import CHECKPOINT_PART
+from nlpcli.files.container import Stored
 from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.weights import load_weights, weights_of
+from nlpcli.tasks.saving import Savable
 from nlpcli.tasks.seq2seq.network import Architecture, Decoded, Decoder, Encoder
 from nlpcli.tasks.seq2seq.sequences import MAX_TOKENS
 from nlpcli.tokenizers.base import Tokenizer
@@ -21,7 +20,9 @@ from nlpcli.tokenizers.stored import tokenizer_from_stored
 KIND = "translator"
 
 
-class Translator(Layer):
+class Translator(Layer, Savable):
+    file_kind = KIND
+
     def __init__(
         self, source: Tokenizer, target: Tokenizer, architecture: Architecture, start: Start
     ) -> None:
@@ -85,8 +86,3 @@ class Translator(Layer):
         stored.require(0 < model.longest_target <= MAX_TOKENS + 1, "its longest target is out of range")
         model.history = History.from_stored(stored.part("history"))
         return model
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        """Open a model file, or a checkpoint."""
-        return cls.from_stored(load_stored(Path(path), KIND, leave_out=CHECKPOINT_PART))

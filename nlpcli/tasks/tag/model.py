@@ -3,15 +3,13 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.files.conll.layout import Layout
-from nlpcli.files.container import Stored, load_stored, pack_strings
-from nlpcli.files.destination import CHECKPOINT_PART
+from nlpcli.files.container import Stored, pack_strings
 from nlpcli.nn.crf import CRF
 from nlpcli.nn.dropout import dropout
 from nlpcli.nn.embedding import Lookup
@@ -19,6 +17,7 @@ from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer, Pass, Start, shapes_only
 from nlpcli.nn.linear import Linear
 from nlpcli.nn.weights import load_weights, weights_of
+from nlpcli.tasks.saving import Savable
 from nlpcli.tasks.tag.encoders import Architecture, make_encoder
 from nlpcli.tasks.tag.spans import marks_spans, well_formed_pairs
 from nlpcli.tasks.tag.spelling import Features
@@ -48,7 +47,9 @@ class Words(NamedTuple):
         return Words(self.features[words], self.vectors[words])
 
 
-class Tagger(Layer):
+class Tagger(Layer, Savable):
+    file_kind = KIND
+
     def __init__(
         self,
         tagset: Tagset,
@@ -145,8 +146,3 @@ class Tagger(Layer):
         load_weights(model, stored)
         model.history = History.from_stored(stored.part("history"))
         return model
-
-    @classmethod
-    def load(cls, path: Path | str) -> Self:
-        """Open a model file, or a checkpoint."""
-        return cls.from_stored(load_stored(Path(path), KIND, leave_out=CHECKPOINT_PART))
