@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,6 +35,14 @@ class TokenIndex:
     @property
     def tokens(self) -> list[str]:
         return list(self._numbers)
+
+    @property
+    def size(self) -> int:
+        return len(self._numbers)
+
+    def tokens_from(self, first: int) -> list[str]:
+        """`tokens[first:]`, in a time that does not grow with `first`."""
+        return [*islice(reversed(self._numbers), self.size - first)][::-1]
 
     @property
     def counts(self) -> Ints:

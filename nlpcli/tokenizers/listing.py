@@ -7,13 +7,13 @@ from itertools import chain
 
 import numpy as np
 
+from nlpcli.core.errors import NlpcliError
 from nlpcli.core.notices import notify
-from nlpcli.files.sources import Source
+from nlpcli.files.sources import Source, names_of
 from nlpcli.files.text import DEFAULT_ENCODING, read_lines, read_text
 from nlpcli.tokenizers.base import LINE_END, UNKNOWN
-from nlpcli.tokenizers.bpe.labels import labels_of
-from nlpcli.tokenizers.bpe.spaced import LabelTable, continued
 from nlpcli.tokenizers.indexing import TokenIndex
+from nlpcli.tokenizers.printing import COMMA, SPACE, LabelTable, continued, json_lines, quoted
 from nlpcli.tokenizers.rows import byte_rows
 from nlpcli.tokenizers.splitting import Splitter
 from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
@@ -46,28 +46,29 @@ class Listing:
         del counts[LINE_END]
         return counts.most_common()
 
-    def token_lists(self) -> Iterator[list[list[str]]]:
-        for source in self.sources:
-            for lines in read_lines(source, self.encoding):
-                yield [self._kept(self.splitter.split(line)) for line in lines]
-
     def lines(self) -> Iterator[bytes]:
-        return continued(self._written(chain.from_iterable(map(self._whole_lines, self.sources))))
+        return continued(self._written(SPACE, self.labels))
 
-    def label(self, token: str) -> str:
+    def json_lines(self) -> Iterator[bytes]:
+        return json_lines(["tokens"], zip(self._written(COMMA, quoted)), names_of(self.sources))
+
+    def labels(self, tokens: list[str]) -> list[str]:
         """A word stands as it is. A character may be white space, so it is written as `bpe encode` would."""
-        is_plain = self.splitter.unit != "char" or token == LINE_END
-        return token if is_plain else labels_of(byte_rows([token.encode()]), "bytes")[0]
+        if self.splitter.unit != "char":
+            return tokens
+        from nlpcli.tokenizers.bpe.labels import labels_of
 
-    def _written(self, texts: Iterator[str]) -> Iterator[bytes]:
-        index, table, line_end = TokenIndex(self.splitter), LabelTable(), -1
-        for text in texts:
-            if table.size > _TOKENS_REMEMBERED:
-                index, table, line_end = TokenIndex(self.splitter), LabelTable(), -1
+        labels = labels_of(byte_rows([*map(str.encode, tokens)]), "bytes")
+        return [token if token == LINE_END else label for token, label in zip(tokens, labels, strict=True)]
+
+    def _written(self, separator: bytes, labels: Callable[[list[str]], list[str]]) -> Iterator[bytes]:
+        index = None
+        for text in chain.from_iterable(map(self._whole_lines, self.sources)):
+            if index is None or index.size > _TOKENS_REMEMBERED:
+                index, table = TokenIndex(self.splitter), LabelTable(separator)
+                (line_end,) = index.add(LINE_END)
             numbers = index.add(text)
-            new = index.tokens[table.size :]
-            line_end = table.size + new.index(LINE_END) if LINE_END in new else line_end
-            table.extend(map(self.label, self._kept(new)))
+            table.extend(labels(self._kept(index.tokens_from(table.size))))
             yield table.write(numbers, np.equal(numbers, line_end))
 
     def _whole_lines(self, source: Source) -> Iterator[str]:
@@ -88,3 +89,19 @@ class Listing:
             for text in read_text(source, self.encoding):
                 index.add(text)
         return index
+
+
+def read_vocabulary(source: Source, splitter: Splitter, encoding: str) -> set[str]:
+    """Tokens with white space between them. What follows a tab, or a number after one token, is a count."""
+    known: set[str] = set()
+    for line in map(splitter.fold, chain.from_iterable(read_lines(source, encoding))):
+        match line.split():
+            case _ if "\t" in line and not line.startswith("\t"):
+                known.add(line.partition("\t")[0])
+            case [token, count] if count.isdecimal():
+                known.add(token)
+            case tokens:
+                known.update(tokens or [line])  # a space is a character too
+    if not known - {""}:
+        raise NlpcliError(f"{source.name}: is empty; it should have a token on each line")
+    return known

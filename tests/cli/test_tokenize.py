@@ -45,6 +45,8 @@ def test_the_lectures_unknown_words(nlpcli, tmp_path):
 def test_a_vocabulary_as_people_type_it(nlpcli, tmp_path):
     (tmp_path / "vocab").write_bytes(b"\xef\xbb\xbfA 5\r\n\r\n  b \r\n")
     assert nlpcli("tokenize", "--lower", "--vocab", tmp_path / "vocab", stdin="a B 5").out == "a b <UNK>\n"
+    (tmp_path / "vocab").write_text("I like this movie\n")
+    assert nlpcli("tokenize", "--vocab", tmp_path / "vocab", stdin="I like it").out == "I like <UNK>\n"
     (tmp_path / "vocab").write_text("\n")
     assert "is empty" in nlpcli("tokenize", "--vocab", tmp_path / "vocab", stdin="a").error
 
@@ -57,8 +59,8 @@ def test_counts_come_commonest_first(nlpcli):
 
 
 def test_json_and_the_terminal_keep_text_as_text(nlpcli):
-    assert nlpcli("tokenize", "--json", "--unit", "char", stdin="a \n\n").records == [
-        {"tokens": ["a", " "]},
+    assert nlpcli("tokenize", "--json", "--unit", "char", stdin='a "\\\x1b\n\n').records == [
+        {"tokens": ["a", " ", '"', "\\", "\x1b"]},
         {"tokens": []},
     ]
     assert nlpcli("tokenize", stdin="\x1b[2J", terminal=True).out == "␛ [ 2J\n"
@@ -71,6 +73,8 @@ def test_a_long_stream_is_split_as_short_lines_are(nlpcli, monkeypatch):
     assert nlpcli("tokenize", stdin="\n".join(lines)).out == "".join(
         " ".join(Splitter().split(line)) + "\n" for line in lines
     )
+    records = nlpcli("tokenize", "--json", stdin="\n".join(lines)).records
+    assert records == [{"tokens": Splitter().split(line)} for line in lines]
 
 
 def test_a_vocabulary_size_means_what_it_does_in_train(nlpcli, tmp_path):

@@ -1,14 +1,9 @@
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import click
 
 from nlpcli.cli import options, output
 from nlpcli.render.visible import tsv_field
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from nlpcli.tokenizers.splitting import Splitter
 
 
 @click.command(
@@ -37,7 +32,7 @@ if TYPE_CHECKING:
     help="Keep at most this many tokens, counting <UNK> and the line end, as train does.",
 )
 @click.option(
-    "--vocab", type=options.INPUT, metavar="FILE", help="Tokens that start no line of FILE become <UNK>."
+    "--vocab", type=options.INPUT, metavar="FILE", help="Tokens that FILE does not list become <UNK>."
 )
 @click.option("--counts", is_flag=True, help="Print a table of tokens and counts, commonest first.")
 @options.encoding
@@ -60,40 +55,26 @@ def command(
     """
     options.at_most_one(vocab=vocab, min_count=min_count)
     options.at_most_one(vocab=vocab, vocab_size=vocab_size)
-    from nlpcli.files.sources import find_sources
-    from nlpcli.tokenizers.listing import Listing
+    from nlpcli.files.sources import find_source, find_sources
+    from nlpcli.tokenizers.listing import Listing, read_vocabulary
     from nlpcli.tokenizers.splitting import Splitter
 
     sources, splitter = find_sources(files), Splitter(unit, lower)
     if vocab == "-" and any(source.is_stdin for source in sources):
         raise click.UsageError("standard input cannot be both the text and --vocab.")
-    listing = Listing(
-        sources, splitter, encoding, _read_vocabulary(vocab, splitter, encoding) if vocab else None
-    )
-    if min_count or vocab_size:
+    listing = Listing(sources, splitter, encoding)
+    if vocab:
+        known = read_vocabulary(find_source(vocab), splitter, encoding)
+        # --counts writes its tokens escaped, as TSV.
+        listing = replace(listing, is_known=lambda token: token in known or tsv_field(token) in known)
+    elif min_count or vocab_size:
         listing = listing.keeping_commonest(min_count or 1, vocab_size)
-    if counts:
-        rows = listing.counts()
-        if output.on_terminal() and not as_json:
-            output.write_text("".join([f"{count:11,}  {listing.label(token)}\n" for token, count in rows]))
-        else:
-            output.write_table(["token", "count"], rows, as_json)
-    elif as_json:
-        for lines in listing.token_lists():
-            output.write_json({"tokens": tokens} for tokens in lines)
-    else:
-        for text in listing.lines():
+    if not counts:
+        for text in listing.json_lines() if as_json else listing.lines():
             output.write_text(text.decode()) if output.on_terminal() else output.write_bytes(text)
-
-
-def _read_vocabulary(name: str, splitter: "Splitter", encoding: str) -> "Callable[[str], bool]":
-    """A token starts each line, and may be followed by a count. `--counts` writes them escaped, as TSV."""
-    from nlpcli.core.errors import NlpcliError
-    from nlpcli.files.sources import find_source
-    from nlpcli.files.text import read_lines
-
-    lines = [splitter.fold(line) for batch in read_lines(find_source(name), encoding) for line in batch]
-    known = {line.partition("\t")[0] if "\t" in line else "".join(line.split()[:1]) or line for line in lines}
-    if not known - {""}:
-        raise NlpcliError(f"{name}: is empty; it should have a token on each line")
-    return lambda token: token in known or tsv_field(token) in known
+    elif output.on_terminal() and not as_json:
+        table = dict(listing.counts())
+        rows = zip(table.values(), listing.labels([*table]), strict=True)
+        output.write_text("".join([f"{count:11,}  {label}\n" for count, label in rows]))
+    else:
+        output.write_table(["token", "count"], listing.counts(), as_json)

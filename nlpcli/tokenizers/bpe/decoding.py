@@ -10,11 +10,11 @@ import numpy as np
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING
+from nlpcli.tokenizers.bpe.definition import spaces_between_words
 from nlpcli.tokenizers.bpe.labels import spelling_of
 from nlpcli.tokenizers.bpe.scanner import fields
 from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, is_utf8, stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
-from nlpcli.tokenizers.bpe.words import spaces_between_words
 from nlpcli.tokenizers.bpe.workers import StripeError, naming_lines, thread_count
 from nlpcli.tokenizers.memo import Memo
 from nlpcli.tokenizers.rows import byte_rows

@@ -19,15 +19,14 @@ from nlpcli.files.atomic import is_device, replacing
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.tokenizers.bpe.encoder import Encoder
-from nlpcli.tokenizers.bpe.spaced import LabelTable, continued
 from nlpcli.tokenizers.bpe.stripes import total_size, word_stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
 from nlpcli.tokenizers.bpe.workers import in_order, naming_lines, thread_count
+from nlpcli.tokenizers.printing import COMMA, SPACE, LabelTable, continued, json_lines, quoted
 
 Result = TypeVar("Result")
 
 _FEW_IDS = 2000  # so few are labelled sooner one by one than the whole vocabulary is
-_LONGEST_RECORD = 1 << 21  # tokens
 _FLUSH_BYTES = 1 << 23
 
 
@@ -44,23 +43,12 @@ class Encoding:
 
     def lines(self, as_ids: bool) -> Iterator[bytes]:
         """A line of labels or ids for each line. Only the very last may lack its LF."""
-        table, building = functools.cache(lambda: self._table(np.arange(size), as_ids)), threading.Lock()
-        size, line_end = self.tokenizer.size, self.tokenizer.merger.line_end
-
-        def write(ids: Ints, _: bytes) -> bytes:
-            if len(ids) <= _FEW_IDS or ids.max() >= size:
-                self.tokenizer.checked(ids)  # while a missing byte's line can still be told
-                distinct, places = np.unique(ids, return_inverse=True)
-                return self._table(distinct, as_ids).write(places, ids == line_end)
-            with building:
-                whole_table = table()
-            return whole_table.write(ids, ids == line_end)
-
+        write = self._writer(self._numerals if as_ids else self.tokenizer.labels, SPACE)
         last = b"\n"
         for source in self.sources:
             if not last.endswith(b"\n"):
                 yield (last := b"\n")
-            for last in continued(self._encoded(source, write, by_line=True)):
+            for last in continued(self._encoded(source, lambda ids, _: write(ids), by_line=True)):
                 yield last
 
     def counts(self) -> Iterator[list[int]]:
@@ -75,30 +63,13 @@ class Encoding:
             if unfinished:
                 yield [unfinished]
 
-    def records(self) -> Iterator[list[dict[str, object]]]:
-        """Each line's tokens and ids, in batches."""
-        tokenizer = self.tokenizer
-
-        def labelled(ids: Ints, _: bytes) -> tuple[list[str], list[int], list[int]]:
-            ends = np.flatnonzero(ids == tokenizer.merger.line_end)
-            return tokenizer.labels(ids), tokenizer.checked(ids).tolist(), ends.tolist()
-
+    def json_lines(self) -> Iterator[bytes]:
+        """An object with `tokens` and `ids` for each line."""
+        tokens = self._writer(lambda ids: quoted(self.tokenizer.labels(ids)), COMMA)
+        numerals = self._writer(self._numerals, COMMA)
         for source in self.sources:
-            labels: list[str] = []
-            ids: list[int] = []
-            for more_labels, more_ids, ends in self._encoded(source, labelled, by_line=True):
-                ends = [len(ids) + end for end in ends]
-                labels += more_labels
-                ids += more_ids
-                starts = [0, *(end + 1 for end in ends)]
-                yield [{"tokens": labels[line], "ids": ids[line]} for line in map(slice, starts, ends)]
-                del labels[: starts[-1]], ids[: starts[-1]]
-                if len(ids) > _LONGEST_RECORD:
-                    raise NlpcliError(
-                        f"{source.name}: --json takes lines of up to {_LONGEST_RECORD:,} tokens; use --ids"
-                    )
-            if ids:
-                yield [{"tokens": labels, "ids": ids}]
+            pieces = self._encoded(source, lambda ids, _: (tokens(ids), numerals(ids)), by_line=True)
+            yield from json_lines(["tokens", "ids"], pieces, source.name)
 
     def save(self, path: Path) -> Events:
         """The whole stream's ids, line ends included, as one .npy array."""
@@ -125,13 +96,32 @@ class Encoding:
         summary = f"{counted(count, 'token')} from {byte_size(done)}; saved {path}"
         yield Finished(summary, str(path), {"tokens": count, "bytes": done})
 
-    def _table(self, ids: Ints, as_ids: bool) -> LabelTable:
-        labels = (
-            list(map(str, self.tokenizer.checked(ids).tolist())) if as_ids else self.tokenizer.labels(ids)
-        )
-        for place in np.flatnonzero(ids == self.tokenizer.merger.line_end):
-            labels[place] = "\n"
-        return LabelTable(labels)
+    def _numerals(self, ids: Ints) -> list[str]:
+        return list(map(str, self.tokenizer.checked(ids).tolist()))
+
+    def _writer(self, labels_of: Callable[[Ints], list[str]], separator: bytes) -> Callable[[Ints], bytes]:
+        size, line_end = self.tokenizer.size, self.tokenizer.merger.line_end
+
+        def table_of(ids: Ints) -> LabelTable:
+            labels = labels_of(ids)
+            for place in np.flatnonzero(ids == line_end):
+                labels[place] = "\n"
+            return LabelTable(separator, labels)
+
+        whole_table, building = functools.cache(lambda: table_of(np.arange(size))), threading.Lock()
+
+        def write(ids: Ints) -> bytes:
+            if len(ids) > _FEW_IDS and not self.tokenizer.rules.keeps_unknown:
+                ids = self.tokenizer.checked(ids)
+            if len(ids) <= _FEW_IDS or ids.max() >= size:
+                self.tokenizer.checked(ids)  # while a missing byte's line can still be told
+                distinct, places = np.unique(ids, return_inverse=True)
+                return table_of(distinct).write(places, ids == line_end)
+            with building:
+                table = whole_table()
+            return table.write(ids, ids == line_end)
+
+        return write
 
     def _encoded(
         self, source: Source, finish: Callable[[Ints, bytes], Result], by_line: bool

@@ -1,6 +1,7 @@
 """A tokenizer in the making. Training from nothing is extending one that has no merges yet."""
 
 import dataclasses
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -21,8 +22,9 @@ def blank_tokenizer(rules: Rules) -> BytePairTokenizer:
     return BytePairTokenizer(rules, byte_rows(symbols), np.zeros((0, 3), np.int32), np.zeros(0, np.int64))
 
 
-def with_special_tokens(base: BytePairTokenizer, texts: tuple[str, ...]) -> BytePairTokenizer:
+def with_special_tokens(base: BytePairTokenizer, texts: Sequence[str]) -> BytePairTokenizer:
     """They take the next ids, before any new merge, so that cutting the vocabulary never moves them."""
+    texts = [texts] if isinstance(texts, str) else texts
     new = [text for text in dict.fromkeys(texts) if text not in {token.text for token in base.added}]
     if not new:
         return base

@@ -67,7 +67,7 @@ def fields(data: bytes) -> Rows:
     """The plainest split of all: a word ends after each space or LF, or with the text."""
     text = with_slack(np.frombuffer(data, np.uint8))
     ends = ((text == BLANK) | (text == LINE_FEED)).view(np.uint8)
-    ends[len(data) - 1] = 1
+    ends[len(data) - 1] = bool(data)
     bounds = np.empty(np.count_nonzero(ends) + SLACK, np.int64)
     count = find_at_least(ends, len(data), 1, bounds[1:])
     bounds[0] = -1

@@ -11,17 +11,18 @@ import numpy as np
 from nlpcli.core.arrays import Ints, id_type
 from nlpcli.core.errors import NlpcliError
 from nlpcli.tokenizers.base import LINE_END, Tokenizer
+from nlpcli.tokenizers.bpe.definition import spaces_between_words
 from nlpcli.tokenizers.bpe.encoder import Encoder, Merger
 from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN, labels_of, token_labels
 from nlpcli.tokenizers.bpe.model import MergeModel
 from nlpcli.tokenizers.bpe.rules import END_OF_WORD
 from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, text_stripes
-from nlpcli.tokenizers.bpe.words import spaces_between_words
 from nlpcli.tokenizers.bpe.workers import StripeError, in_order, thread_count
 from nlpcli.tokenizers.rows import byte_rows
 
 _SHORT_TEXT = 1000  # bytes; so few words are found sooner in a dict than an array can be set up
 _SHORT_WORDS_KEPT = 200_000
+_IDS_AT_ONCE = 1 << 17
 
 
 class BytePairTokenizer(MergeModel, Tokenizer):
@@ -76,20 +77,15 @@ class BytePairTokenizer(MergeModel, Tokenizer):
 
     def spell(self, ids: Iterable[int]) -> bytes:
         """The tokens' bytes, end to end. Under `bytes` these are exactly what was encoded."""
-        picks = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
-        is_known = (picks >= 0) & (picks < self.size)
-        is_known[is_known] = self.spellings.lengths_of(picks[is_known]) > 0
-        if not is_known.all():
-            raise NlpcliError(
-                f"{picks[~is_known][0]} is not an id of this tokenizer, which has {self.size:,}"
-            )
-        return self.spellings.join(picks).tobytes()
+        picks = ids.ravel() if isinstance(ids, np.ndarray) else np.fromiter(ids, np.int64)
+        batches = (picks[at : at + _IDS_AT_ONCE] for at in range(0, len(picks), _IDS_AT_ONCE))
+        return b"".join([self.spellings.join(self._known(batch)).data for batch in batches])
 
     def decode(self, ids: Iterable[int]) -> str:
         data = self.spell(ids)
-        return (next(spaces_between_words([data])) if self.rules.scheme == "words" else data).decode(
-            errors="replace"
-        )
+        if self.rules.scheme == "words":
+            data = next(spaces_between_words([data]))
+        return data.decode(errors="replace")
 
     def decoder(self, after: str = "") -> Callable[[int], str]:
         if self.rules.scheme == "bytes":
@@ -110,6 +106,18 @@ class BytePairTokenizer(MergeModel, Tokenizer):
     @functools.cached_property
     def _texts(self) -> list[str]:
         return [spelling.decode(errors="backslashreplace") for spelling in self.spellings.to_bytes()]
+
+    @functools.cached_property
+    def _unused_ids(self) -> Ints:
+        return np.flatnonzero(self.spellings.lengths == 0)
+
+    def _known(self, ids: Ints) -> Ints:
+        is_unknown = (ids < 0) | (ids >= self.size)
+        if len(self._unused_ids):
+            is_unknown |= np.isin(ids, self._unused_ids)
+        if is_unknown.any():
+            raise NlpcliError(f"{ids[is_unknown][0]} is not an id of this tokenizer, which has {self.size:,}")
+        return ids
 
     def _encode(self, text: str | bytes, special: bool) -> Ints:
         data = text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text

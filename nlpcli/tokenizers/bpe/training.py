@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, TypedDict, Unpack
 
 import numpy as np
 
@@ -36,9 +37,9 @@ class Request:
     min_count: int | None = None
     scheme: str | None = None  # `bytes`, or that of `init`
     pattern: str | None = None
-    special: tuple[str, ...] = ()
+    special: Sequence[str] = ()
     from_counts: bool | None = None  # None is text too, but refuses what looks like a table of counts
-    init: Path | None = None
+    init: Path | str | None = None
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
 
@@ -50,9 +51,24 @@ class Counted(Event):
     words: dict[bytes, int]
 
 
-def train_tokenizer(*inputs: Input, **settings: object) -> BytePairTokenizer:
-    """Train without watching. The settings are the fields of `Request`."""
-    events = train(Request(find_sources(inputs), **settings), Control())  # type: ignore[arg-type]
+class Settings(TypedDict, total=False):
+    """The options of `bpe train`."""
+
+    vocab_size: int
+    merges: int
+    min_count: int
+    scheme: Literal["bytes", "words"]
+    pattern: str
+    special: Sequence[str]
+    from_counts: bool
+    init: Path | str
+    encoding: str
+    threads: int
+
+
+def train_tokenizer(*inputs: Input, **settings: Unpack[Settings]) -> BytePairTokenizer:
+    """Learn merges from files or corpora."""
+    events = train(Request(find_sources(inputs), **settings), Control())
     (tokenizer,) = [event.model for event in events if isinstance(event, Snapshot)]
     assert isinstance(tokenizer, BytePairTokenizer)
     return tokenizer
@@ -93,10 +109,8 @@ def starting_point(request: Request) -> BytePairTokenizer:
         base = blank_tokenizer(Rules(request.scheme or "bytes", [find_pattern(request.pattern or "gpt2")]))
     base = with_special_tokens(base, request.special)
     if request.output:
-        inputs: Sequence[Source | Path] = (
-            [*request.sources, request.init] if request.init else request.sources
-        )
-        check_tokenizer_output(request.output, base.rules.scheme, inputs)
+        init = [Path(request.init)] if request.init else []
+        check_tokenizer_output(request.output, base.rules.scheme, [*request.sources, *init])
     _wanted_merges(request, base.size)
     return base
 
@@ -119,6 +133,8 @@ def _words(request: Request, base: BytePairTokenizer) -> Generator[Event, None, 
 
 
 def _wanted_merges(request: Request, size: int) -> int:
+    if request.merges is not None and (request.merges < 0 or request.vocab_size is not None):
+        raise NlpcliError("give either a vocabulary size or a number of merges, from 0 up")
     if request.vocab_size is not None and request.vocab_size < size:
         raise NlpcliError(
             f"--vocab-size {request.vocab_size} is too small: it takes {size:,} tokens before any new merge"
@@ -149,9 +165,10 @@ def _learn(request: Request, control: Control, growth: Growth) -> Events:
 
 def _summary(tokenizer: BytePairTokenizer, learned: int, path: Path | None, seconds: float) -> Finished:
     ratio = tokenizer.describe()["bytes_a_token"]
+    reserved = " (<UNK> and the line end among them)" * (tokenizer.rules.scheme == "words")
     summary = (
         f"{counted(learned, 'merge')} from {byte_size(tokenizer.text_bytes)} in {duration(seconds)}: "
-        f"{counted(tokenizer.size, 'token')}, {ratio:.2f} bytes a token"
+        f"{counted(tokenizer.size, 'token')}{reserved}, {ratio:.2f} bytes a token"
     )
     metrics = {"merges": learned, "vocab_size": tokenizer.size, "bytes_a_token": ratio}
     return Finished(f"{summary}; saved {path}" if path else summary, str(path) if path else None, metrics)

@@ -1,121 +1,71 @@
-"""Cutting text into words by a tokenizer's rules, in the fastest way that gives the same words."""
+"""Cutting text into words in the fastest way that gives the words of the definition."""
 
+import dataclasses
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
-from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, END_OF_WORD, GPT2, PATTERNS, Added, Rules, compiled
+import numpy as np
+
+from nlpcli.tokenizers.bpe.definition import PlainSplitter, any_of, in_nfc, with_word_ends
+from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules
 from nlpcli.tokenizers.bpe.scanner import Scanner, fields
 from nlpcli.tokenizers.bpe.spans import SpanMemory
+from nlpcli.tokenizers.memo import Memo
 from nlpcli.tokenizers.rows import Rows, byte_rows
 
 _WORTH_SCANNING = 4000  # bytes; for fewer, the regular expression is done before the scanner has started
+_MEMORY = 50_000_000  # bytes
 
 
-class WordSplitter:
-    """Cuts text into words by a tokenizer's rules. With `by_line`, each line is a text of its own."""
-
+class WordSplitter(PlainSplitter):
     def __init__(self, rules: Rules, added: Iterable[Added] = (), by_line: bool = False) -> None:
-        self.rules, self.by_line = rules, by_line
-        self.added = {token.text.encode(): token for token in added if not (by_line and "\n" in token.text)}
-        self._rounds = [
-            _any_of([text for text, token in self.added.items() if token.normalized == is_second])
-            for is_second in (False, True)
-        ]
-        self._quick_words = self._quick_way()
+        super().__init__(rules, added, by_line)
+        # The quick ways know only added tokens that are cut out as they stand, in one round.
+        is_mixed = all(self._rounds)
+        awkward = {
+            text
+            for text, token in self.added.items()
+            if token.lstrip or token.rstrip or rules.prefix_space or (is_mixed and token.normalized)
+        }
+        self._awkward = any_of(awkward)
+        self._quick_words = self._quick_way([text for text in self.added if text not in awkward])
         self.is_plain = self._quick_words is not None and not self.added
 
     def words(self, data: bytes) -> Rows:
         """The words, valid until the thread's next call."""
-        if self.rules.scheme == "words":
-            return fields(_with_word_ends(data))
-        if self._quick_words and len(data) >= _WORTH_SCANNING:
-            return self._quick_words(_in_nfc(data) if self.rules.nfc else data)
+        if self._quick_words and len(data) >= _WORTH_SCANNING and (text := self._prepared(data)):
+            return self._quick_words(text)
         return byte_rows(self.word_list(data))
 
-    def word_list(self, data: bytes) -> list[bytes]:
-        """The same words, by the definition alone."""
+    def _quick_way(self, added: list[bytes]) -> Callable[[bytes], Rows] | None:
+        patterns = self.rules.patterns
         if self.rules.scheme == "words":
-            return re.findall(b"\n|[^ ]+ ", _with_word_ends(data))
-        lines = data.split(b"\n") if self.by_line else [data]
-        return [word for line in lines for word in (*self._around_added(line, 0), b"\n")][:-1]
-
-    def _quick_way(self) -> Callable[[bytes], Rows] | None:
-        rules, added = self.rules, self.added.values()
-        changes_text = any(token.lstrip or token.rstrip or rules.nfc for token in added)
-        if rules.prefix_space or changes_text or all(self._rounds):
-            return None
-        if rules.patterns in ([GPT2], [EACH_DIGIT, GPT2]):
-            scanner = Scanner(digits_apart=len(rules.patterns) == 2, lines_apart=self.by_line)
-            only = self._rounds[0] or self._rounds[1]
-            return lambda data: scanner.words(data, map(re.Match.span, only.finditer(data)) if only else ())
-        is_well_known = len(rules.patterns) == 1 and rules.patterns[0] in PATTERNS.values()
-        if is_well_known and not any(" " in token.text for token in added):
-            return SpanMemory(self.word_list).words
+            ended = Memo(lambda new: byte_rows([*map(with_word_ends, new.to_bytes())]), np.uint8, _MEMORY)
+            return lambda data: fields(ended.joined(fields(data)).tobytes())
+        if patterns in ([GPT2], [EACH_DIGIT, GPT2]):
+            scanner, apart = (
+                Scanner(digits_apart=len(patterns) == 2, lines_apart=self.by_line),
+                any_of(added),
+            )
+            return lambda data: scanner.words(data, map(re.Match.span, apart.finditer(data)) if apart else ())
+        is_well_known = len(patterns) == 1 and patterns[0] in PATTERNS.values()
+        if is_well_known and not any(b" " in text for text in added):
+            plain = dataclasses.replace(self.rules, prefix_space=False, nfc=False)
+            return SpanMemory(
+                PlainSplitter(plain, map(self.added.__getitem__, added), self.by_line).word_list
+            ).words
         return None
 
-    def _around_added(self, data: bytes, round_number: int) -> Iterator[bytes]:
-        """Cut out this round's added tokens, and hand what lies between them to the next round."""
-        if round_number == len(self._rounds):
-            yield from self._split(data)
-            return
-        data = _in_nfc(data) if round_number and self.rules.nfc else data
-        tokens, start, strip_start = self._rounds[round_number], 0, False
-        for match in tokens.finditer(data) if tokens else ():
-            token = self.added[match[0]]
-            between = _stripped(data[start : match.start()], strip_start, token.lstrip)
-            yield from self._around_added(between, round_number + 1)
-            yield match[0]
-            start, strip_start = match.end(), token.rstrip
-        yield from self._around_added(_stripped(data[start:], strip_start, False), round_number + 1)
-
-    def _split(self, data: bytes) -> list[bytes]:
-        text = data.decode("utf-8", "surrogateescape")
-        if self.rules.prefix_space and text and text[0] != " ":
-            text = " " + text
-        pieces = [text] if text else []
-        for source in self.rules.patterns:
-            pieces = [part for piece in pieces for part in _isolate(source, piece)]
-        return [piece.encode("utf-8", "surrogateescape") for piece in pieces]
-
-
-def _any_of(texts: list[bytes]) -> re.Pattern[bytes] | None:
-    return re.compile(b"|".join(map(re.escape, sorted(texts, key=len, reverse=True)))) if texts else None
-
-
-def _stripped(data: bytes, at_start: bool, at_end: bool) -> bytes:
-    for is_wanted, space in [(at_start, r"\A\s+"), (at_end, r"(?r)\s+\Z")]:
-        if is_wanted:
-            text = compiled(space).sub("", data.decode("utf-8", "surrogateescape"), count=1)
-            data = text.encode("utf-8", "surrogateescape")
-    return data
-
-
-def _isolate(source: str, text: str) -> list[str]:
-    """The matches and whatever lies between them, so that no text is lost."""
-    pattern = compiled(source)
-    if not pattern.groups and sum(map(len, matches := pattern.findall(text))) == len(text) and all(matches):
-        return matches
-    edges = sorted({0, len(text), *(edge for match in pattern.finditer(text) for edge in match.span())})
-    return list(map(text.__getitem__, map(slice, edges, edges[1:])))
-
-
-def _in_nfc(data: bytes) -> bytes:
-    return unicodedata.normalize("NFC", data.decode("utf-8", "surrogateescape")).encode(
-        "utf-8", "surrogateescape"
-    )
-
-
-def _with_word_ends(data: bytes) -> bytes:
-    """`a  b\\n` becomes `a b \\n`: each word is followed by exactly one end-of-word symbol."""
-    lines = data.decode("utf-8", "replace").split("\n")
-    return "\n".join([END_OF_WORD.join([*line.split(), ""]) for line in lines]).encode()
-
-
-def spaces_between_words(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The way back: an end of word is a space, except at the end of a line or of the text."""
-    held = b""
-    for piece in pieces:
-        text = (held + piece).replace(b" \n", b"\n")
-        held = b" " if text.endswith(b" ") else b""
-        yield text.removesuffix(held)
+    def _prepared(self, data: bytes) -> bytes | None:
+        """The text as the quick ways take it, unless an added token in it would have a say in that."""
+        text = in_nfc(data) if self.rules.nfc else data
+        if text != data:
+            if any(tokens.search(form) for tokens in filter(None, self._rounds) for form in (data, text)):
+                return None
+        elif self._awkward and self._awkward.search(data):
+            return None
+        if not self.rules.prefix_space:
+            return text
+        if self.by_line:
+            return re.sub(rb"\n(?=[^ \n])", b"\n ", b"\n" + text)[1:]
+        return text if text.startswith(b" ") else b" " + text

@@ -80,7 +80,7 @@ class MergesState:
             size, lengths = trace.size, trace.lengths()
         else:
             name, size, lengths = (
-                "the training text",
+                "training text",
                 tokenizer.text_bytes,
                 tokenizer.text_tokens[tokenizer.implied :],
             )

@@ -16,6 +16,7 @@ from nlpcli.render.palette import Palette
 from nlpcli.render.plot import Chart, Curve
 from nlpcli.render.visible import visible
 from nlpcli.tokenizers.bpe import BytePairTokenizer
+from nlpcli.tokenizers.vocabulary import RESERVED
 from nlpcli.tui.dialogs import Question
 from nlpcli.tui.page import Page
 from nlpcli.tui.screens.merges_state import (
@@ -48,7 +49,7 @@ class MergesView(Page):
         ),
         Binding("left", "skip(-1)", show=False),
         Binding("space", "play", "play", tooltip="Step through the merges, or stop"),
-        Binding("e", "type('sentence')", "sentence", tooltip="Type a sentence of your own"),
+        Binding("i,e", "type('sentence')", "type", tooltip="Type a sentence of your own"),
         Binding("slash", "type('search')", "search", tooltip="Find the merges whose token holds some text"),
         Binding("g", "ask_size", "size", tooltip="Go to a vocabulary size"),
     ]
@@ -159,7 +160,10 @@ class MergesView(Page):
             return
         rank, (measured, ratios) = self.table.rank, state.curve
         tokens = counted(len(state.sentence_trace.tokens(rank)), "token")
-        title = f"After {counted(rank, 'merge')}, with a vocabulary of {state.sizes[rank]:,}: {tokens}"
+        size = f"{state.sizes[rank]:,}"
+        if state.tokenizer.rules.scheme == "words":  # the lecture counts neither
+            size += f" ({state.sizes[rank] - len(RESERVED):,} + <UNK> + line end)"
+        title = f"After {counted(rank, 'merge')}, with a vocabulary of {size}: {tokens}"
         self.query_one("#sentence-panel").border_title = title
         self.query_one("#lecture").display = state.sample.has_few_words
         points = np.linspace(0, len(ratios) - 1, _CURVE_POINTS).round().astype(int)

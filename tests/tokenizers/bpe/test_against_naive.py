@@ -8,12 +8,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import regex
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from nlpcli.files.sources import Source
 from nlpcli.files.text import normalized
-from nlpcli.tokenizers.bpe import encoder, encoding, stripes
+from nlpcli.tokenizers.bpe import encoder, encoding, save_tokenizer, stripes
 from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules
 from nlpcli.tokenizers.bpe.scanner import Scanner
 from nlpcli.tokenizers.bpe.spans import SpanMemory
@@ -45,6 +45,26 @@ def test_remembered_spans_split_as_the_regular_expression_does(either_way, texts
         text = data.decode("utf-8", "surrogateescape")
         expected = (unicodedata.normalize("NFC", text) if nfc else text).encode("utf-8", "surrogateescape")
         assert splitter.words(data).to_bytes() == naive.split(expected, pattern)
+
+
+@settings(max_examples=150)
+@given(
+    data=naive.any_bytes,
+    rules=st.builds(
+        Rules,
+        patterns=st.sampled_from([[GPT2], [PATTERNS["qwen2"]]]),
+        prefix_space=st.booleans(),
+        nfc=st.booleans(),
+    )
+    | st.just(Rules("words", [])),
+    added=st.lists(
+        st.builds(Added, st.sampled_from(["<|end|>", "ll", "é"]), st.just(0), *[st.booleans()] * 4)
+    ),
+    by_line=st.booleans(),
+)
+def test_the_quick_ways_follow_the_definition_under_any_rules(either_way, data, rules, added, by_line):
+    splitter = WordSplitter(rules, added if rules.scheme == "bytes" else [], by_line)
+    assert splitter.words(data).to_bytes() == splitter.word_list(data)
 
 
 def test_the_scanner_knows_every_character():
@@ -101,7 +121,7 @@ def test_words_are_learned_and_encoded_as_in_the_textbook(either_way, text):
 )
 def test_overlapping_pairs_and_ties_and_extending(either_way, tmp_path_factory, words, stop):
     data, start = " ".join(words).encode(), tmp_path_factory.getbasetemp() / "start.tok"
-    train(data, merges=stop, output=start)
+    save_tokenizer(train(data, merges=stop), start)
     assert naive.merges_of(train(data, merges=30 - stop, init=start)) == naive.learn(
         naive.symbols(data, "bytes"), 30
     )

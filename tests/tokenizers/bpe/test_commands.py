@@ -58,7 +58,7 @@ def test_the_lectures_new_words(nlpcli, lecture):
     steps = nlpcli("bpe", "trace", lecture, "lowest", "--json").records
     assert [step["rank"] for step in steps] == [0, 1, 2, 3, 4, 5]
     assert steps[2] == {"rank": 2, "left": "es", "right": "t", "tokens": ["l", "o", "w", "est", "</w>"]}
-    assert "lo + w" in nlpcli("bpe", "trace", lecture, "lowest", terminal=True).out
+    assert "new + est</w>" in nlpcli("bpe", "trace", lecture, "lowest", "newest", terminal=True).out
 
 
 @settings(max_examples=25)

@@ -82,8 +82,8 @@ def encode(
             else:
                 output.write_text("\n".join([*map(str, counts), ""]))
     elif as_json:
-        for records in job.records():
-            output.write_json(records)
+        for records in job.json_lines():  # labels hold nothing that could act on a terminal
+            output.write_bytes(records)
     else:
         has_colour = output.has_colour() and not ids
         for lines in job.lines(ids):

@@ -48,17 +48,17 @@ def show(path: Path, most: int | None, vocab: bool, pattern: str | None, as_json
     epilog=options.examples("nlpcli bpe trace lecture.tok lowest", 'nlpcli bpe trace book.tok "so unlikely"')
 )
 @shared.tokenizer
-@click.argument("text")
+@click.argument("words", metavar="TEXT", nargs=-1, required=True)
 @shared.special
 @shared.pattern
 @options.as_json
 @options.quiet
-def trace(path: Path, text: str, special: bool, pattern: str | None, as_json: bool) -> None:
+def trace(path: Path, words: tuple[str, ...], special: bool, pattern: str | None, as_json: bool) -> None:
     """Show each merge as it applies to TEXT.
 
     A row has the rank, left, right, and the tokens after the merge.
     """
-    if len(text) > _LONGEST_TRACE:
+    if len(text := " ".join(words)) > _LONGEST_TRACE:
         raise NlpcliError(f"TEXT is longer than the limit of {_LONGEST_TRACE:,} characters; use bpe encode")
     from nlpcli.tokenizers.bpe import load_tokenizer
     from nlpcli.tokenizers.bpe.tracing import Trace, words_of

@@ -19,7 +19,12 @@ from nlpcli.cli.commands.bpe import shared
 )
 @options.files
 @click.option("-o", "--output", type=options.PATH, metavar="TOK", help="Its extension picks the format.")
-@click.option("--vocab-size", type=options.COUNT, metavar="N", help="Stop at this many tokens in all.")
+@click.option(
+    "--vocab-size",
+    type=options.COUNT,
+    metavar="N",
+    help="Stop at this many tokens in all, reserved ones too.",
+)
 @click.option("--merges", type=options.Whole(0), metavar="N", help="Stop after this many.  [default: 8000]")
 @click.option(
     "--min-count",
