@@ -92,6 +92,7 @@ encoding = click.option(
     callback=_check_encoding,
     help="Encoding of the input.  [default: UTF-8]",
 )
+column = click.option("--text", "column", metavar="COLUMN", help="Of a table, read only this column.")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 quiet = click.option(
     "-q", "--quiet", is_flag=True, expose_value=False, callback=_note_quiet, help="No messages or progress."

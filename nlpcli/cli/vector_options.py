@@ -12,11 +12,13 @@ from nlpcli.core.errors import NlpcliError
 from nlpcli.vectors import settings
 
 if TYPE_CHECKING:
+    from nlpcli.files.sources import Source
     from nlpcli.vectors.jobs import Request
 
 SHARE = options.Number(0, 1)
 
 _TEXT_OPTIONS = [
+    options.column,
     click.option(
         "--window",
         type=options.Whole(1, settings.MAX_WINDOW),
@@ -63,6 +65,13 @@ def text_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_TEXT_OPTIONS):
         command = option(command)
     return command
+
+
+def sources(files: Sequence[str], column: str | None, encoding: str, as_they_are: bool) -> "list[Source]":
+    from nlpcli.files.columns_as_text import as_text
+    from nlpcli.files.sources import find_sources
+
+    return [each if as_they_are else as_text(each, column, encoding) for each in find_sources(files)]
 
 
 def given(chosen: Mapping[str, Any]) -> dict[str, Any]:

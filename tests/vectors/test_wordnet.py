@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from nlpcli.files.corpora import catalogue
-from nlpcli.vectors.wordnet import WordNet, location
+from nlpcli.vectors.wordnet import WordNet, database, location
 
 # name: (kind, words, pointers as "symbol target source-and-target words")
 SYNSETS = {
@@ -69,11 +69,15 @@ def test_synonyms_by_sense_with_glosses(nlpcli, folder):
     assert nlpcli("wordnet", "synonyms", "Dogs").out == (
         "Dogs\tdog.n.01\thouse dog\twhat dog means\nDogs\tdog.v.01\tchase\twhat chase means\n"
     )
-    first, second = nlpcli("wordnet", "synonyms", "geese", "--pos", "noun", "--json").records
+    (record,) = nlpcli("wordnet", "synonyms", "geese", "--pos", "noun", "--json").records
+    assert [record] == nlpcli("wordnet", "synonyms", "--pos", "noun", "--json", stdin="geese").records
+    first, second = record["senses"]
     assert (first["synonyms"], second["sense"], len(second["synonyms"])) == ([], "goose.n.02", 10)
 
 
-def test_every_lemma_is_found_and_no_part_of_one(folder):
+@pytest.mark.parametrize("few_searches", [0, 1000])
+def test_every_lemma_is_found_and_no_part_of_one(folder, monkeypatch, few_searches):
+    monkeypatch.setattr(database, "_FEW_SEARCHES", few_searches)
     wordnet = WordNet()
     for name, (_, words, _) in SYNSETS.items():
         for word in words.replace("(a)", "").split():
@@ -96,7 +100,8 @@ def test_inflected_forms(folder, word, base):
 
 
 def test_antonyms_belong_to_words_and_reach_satellites_indirectly(nlpcli, folder):
-    big, large, huge = nlpcli("wordnet", "antonyms", "big", "large", "huge", "--json").records
+    records = nlpcli("wordnet", "antonyms", "big", "large", "huge", "--json").records
+    big, large, huge = (record["senses"][0] for record in records)
     assert (big["antonyms"], large["antonyms"], huge["antonyms"]) == (["little"], ["small"], [])
     assert huge["indirect"] == ["small", "little"]
     assert "no antonyms" in nlpcli("wordnet", "antonyms", "dog").err
@@ -104,7 +109,7 @@ def test_antonyms_belong_to_words_and_reach_satellites_indirectly(nlpcli, folder
 
 def test_hypernym_chains_fork_and_follow_instances(nlpcli, folder):
     (record,) = nlpcli("wordnet", "hypernyms", "laika", "--json").records
-    assert record["hypernyms"] == [["dog", "animal", "thing"], ["dog", "pet", "thing"]]
+    assert record["senses"][0]["hypernyms"] == [["dog", "animal", "thing"], ["dog", "pet", "thing"]]
 
 
 def test_path_similarity(nlpcli, folder):

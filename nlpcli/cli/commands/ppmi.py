@@ -53,7 +53,7 @@ _FOR_TABLES = {"dim", "weighting", "raw", "seed"}
     "--table/--from-text",
     "is_table",
     default=None,
-    help="Read a table of counts, which implies --raw; or text, even if it looks like such a table.",
+    help="Read a table of counts, which implies --raw; or read all as text, whatever it looks like.",
 )
 @click.option(
     "--smoothing",
@@ -68,6 +68,7 @@ def command(
     path: Path | None,
     is_table: bool | None,
     top: int | None,
+    column: str | None,
     lean: bool | None,
     threads: int | None,
     encoding: str,
@@ -81,7 +82,6 @@ def command(
     word, context, count and PPMI.
     """
     from nlpcli.files.destination import Destination
-    from nlpcli.files.sources import find_sources
     from nlpcli.vectors.jobs import Request
 
     given = vector_options.given(chosen)
@@ -91,14 +91,16 @@ def command(
         options.at_most_one(table=is_table, **{name: True})
     options.at_most_one(output=path, top=top)
     options.at_most_one(table=is_table, top=top)
+    options.at_most_one(table=is_table, from_text=is_table is False, text=column)
     if is_table and len(files) > 1:
         raise click.UsageError("--table reads one file.")
     if path is None and (tui or chosen["dim"] or chosen["weighting"] == "onehot"):
         raise click.UsageError(
             "--dim, --tui and --weighting onehot make vectors; name a file for them with -o."
         )
+    sources = vector_options.sources(files, column, encoding, as_they_are=is_table is not None)
     request = Request(
-        find_sources(files),
+        sources,
         settings.PpmiSettings(**given),
         encoding,
         threads,

@@ -53,13 +53,14 @@ from nlpcli.vectors import settings
 @click.option(
     "--learning-rate", "--lr", type=options.POSITIVE, metavar="RATE", help="At the start; it falls to 0."
 )
-@click.option("--from-text", is_flag=True, help="It is text, even if it looks like a table of counts.")
+@click.option("--from-text", is_flag=True, help="Read all as text, even if it looks like a table.")
 @options.checkpoints
 @vector_options.text_options
 def command(
     files: tuple[str, ...],
     path: Path,
     from_text: bool,
+    column: str | None,
     resume: Path | None,
     restart: bool,
     checkpoint_every: float,
@@ -76,25 +77,18 @@ def command(
     --threads 1, the same text and seed give the same file. Ctrl-C leaves VEC.ckpt to resume from.
     """
     from nlpcli.files.destination import Destination
-    from nlpcli.files.sources import find_sources
     from nlpcli.vectors.checkpoints import Checkpoint
     from nlpcli.vectors.jobs import Request
 
     options.at_most_one(resume=resume, restart=restart)
+    options.at_most_one(from_text=from_text, text=column)
     if resume:
         Checkpoint(resume).require_same(vector_options.given(chosen))
-    again = [
-        "nlpcli",
-        "word2vec",
-        *files,
-        "-o",
-        str(path),
-        *["--from-text"] * from_text,
-        *["--lean"] * bool(lean),
-    ]
-    if encoding != "utf-8-sig":
-        again += ["--encoding", encoding]
+    again = ["nlpcli", "word2vec", *files, "-o", str(path), *["--from-text"] * from_text]
+    again += ["--lean"] * bool(lean) + ["--text", column or ""] * bool(column)
+    again += ["--encoding", encoding] * (encoding != "utf-8-sig")
     destination = Destination(path, resume, restart, checkpoint_every, shlex.join(again))
     is_table, wanted = False if from_text else None, settings.Word2VecSettings(**chosen)
-    request = Request(find_sources(files), wanted, encoding, threads, is_table, lean, destination)
+    sources = vector_options.sources(files, column, encoding, as_they_are=from_text)
+    request = Request(sources, wanted, encoding, threads, is_table, lean, destination)
     vector_options.run(request, tui, as_json)

@@ -84,11 +84,13 @@ class Database:
         return rows
 
     def _start_of(self, name: str, key: bytes) -> int:
-        """Where the lines that open with `key` would be. After many searches, a dictionary repays its making."""
+        """Where the lines that open with `key` would be. Many searches repay making a dictionary."""
         data = self._file(name)
         self._searches[name] += 1
         if self._searches[name] <= _FEW_SEARCHES:
-            return bisect_left(range(len(data)), key, key=lambda at: _line_at(data, data.rfind(b"\n", 0, at) + 1))
+            return bisect_left(
+                range(len(data)), key, key=lambda at: _line_at(data, data.rfind(b"\n", 0, at) + 1)
+            )
         if name not in self._starts:
             keys = [(found[1], found.start()) for found in re.finditer(rb"([^ \n]* ).*", data)]
             self._starts[name] = dict(reversed(keys))

@@ -136,5 +136,7 @@ class WordNet:
                 ways[synset] = steps, sense
                 parents = self._targets(synset, _HYPERNYMS) if synset else []
                 is_top_verb = synset and synset.part == "verb" and not parents
-                queue += [(None, steps + 1, sense)] if is_top_verb else [(p, steps + 1, sense) for p in parents]
+                queue += (
+                    [(None, steps + 1, sense)] if is_top_verb else [(p, steps + 1, sense) for p in parents]
+                )
         return ways

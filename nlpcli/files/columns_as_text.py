@@ -1,0 +1,68 @@
+"""A table's column of texts as running text, for the commands that have no use for its labels."""
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from nlpcli.core.errors import NlpcliError
+from nlpcli.core.notices import notify
+from nlpcli.files.sources import BLOCK_BYTES, Source
+from nlpcli.files.tables.options import FORMAT_OF_SUFFIX, Precedent, TableOptions
+
+if TYPE_CHECKING:
+    from nlpcli.files.tables.records import Table
+
+_SHORTEST_TEXTS = 15  # characters, on average; a column of less holds words or names
+
+
+@dataclass(frozen=True)
+class Column(Source):
+    """Its `blocks` are a table's texts, each ended by a line feed, in the table's encoding."""
+
+    options: TableOptions = field(default_factory=TableOptions)
+
+    @property
+    def size(self) -> None:
+        return None
+
+    def held(self) -> Source:
+        return Column(**vars(self._whole().held()), options=self.options)
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        encoding = codecs.lookup(self.options.encoding).name.removesuffix("-sig")
+        encode = codecs.getincrementalencoder(encoding)("backslashreplace").encode
+        table = self.table()
+        notify(f"{self.name}: {table.description}")
+        for records in filter(None, table.batches()):
+            yield encode("".join(f"{record.text}\n" for record in records))
+        for remark in table.remarks:
+            notify(remark)
+
+    def table(self) -> "Table":
+        from nlpcli.files.tables.reading import open_texts
+
+        return open_texts(self._whole(), self.options, Precedent())
+
+    def _whole(self) -> Source:
+        return Source(self.name, self.path, self.data, self.suffix, self.task)
+
+
+def as_text(source: Source, column: str | None, encoding: str) -> Source:
+    """`column` of a table; with none named, the texts of a file that plainly is a table; else `source`."""
+    texts = Column(**vars(source), options=TableOptions(text=column, encoding=encoding))
+    can_be_read_twice = source.data is not None or (source.path is not None and source.path.is_file())
+    is_table = source.suffix in FORMAT_OF_SUFFIX and can_be_read_twice
+    return texts if column is not None or (is_table and _has_texts(texts)) else source
+
+
+def _has_texts(column: Column) -> bool:
+    try:
+        table = column.table()
+        texts = [record.text for record in next(filter(None, table.batches()), [])]
+    except NlpcliError:
+        return False
+    may_be_prose = column.suffix == ".csv" and not (
+        table.columns and table.columns.names
+    )  # it has commas too
+    return not may_be_prose and sum(map(len, texts)) > _SHORTEST_TEXTS * len(texts)
