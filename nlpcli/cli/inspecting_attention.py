@@ -10,10 +10,11 @@ import numpy as np
 
 from nlpcli.cli import output
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
 from nlpcli.files.atomic import replacing
 from nlpcli.files.sources import Source, names_of
-from nlpcli.tasks.insight.attention import AttentionMap, attention_map, attention_shape
+from nlpcli.tasks.insight.attention import AttentionMap, attention_maps, attention_shape
 from nlpcli.tasks.seq2seq.model import Translator
 from nlpcli.tasks.seq2seq.pairs import numbered_lines
 
@@ -75,9 +76,9 @@ class AttentionView:
             self._draw(filter(None, maps))
 
     def _maps(self, sources: list[Source], encoding: str) -> Iterator[AttentionMap | None]:
-        for lines in numbered_lines(sources, encoding):
-            for index, text in enumerate(lines.texts):
-                yield attention_map(self.model, text, lines.place(index))
+        with Pool() as pool:
+            for lines in numbered_lines(sources, encoding):
+                yield from attention_maps(self.model, lines.texts, lines.place, pool)
 
     def _chosen(self, found: AttentionMap) -> AttentionMap:
         layers, heads = (slice(None) if at is None else slice(at, at + 1) for at in (self.layer, self.head))

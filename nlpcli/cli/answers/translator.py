@@ -7,7 +7,7 @@ from nlpcli.cli.answers import Query
 from nlpcli.core.threads import Pool
 from nlpcli.tasks.seq2seq import evaluation
 from nlpcli.tasks.seq2seq.model import Translator
-from nlpcli.tasks.seq2seq.pairs import numbered_lines, read_pairs, source_of
+from nlpcli.tasks.seq2seq.pairs import numbered_lines, source_of
 from nlpcli.tasks.seq2seq.translation import DEFAULT_BEAM, Translation, translations
 
 _NOTHING = Translation("", 1.0)
@@ -28,8 +28,7 @@ def predict(model: Translator, query: Query, *, beam: int = DEFAULT_BEAM, top: i
 def evaluate(
     model: Translator, query: Query, *, beam: int = DEFAULT_BEAM, bleu_tokens: str | None = None
 ) -> None:
-    with Pool(query.threads) as pool:
-        found = evaluation.evaluate(model, read_pairs(query.sources, query.encoding), pool, beam, bleu_tokens)
+    found = evaluation.evaluate(model, query.sources, beam, bleu_tokens, query.encoding, query.threads)
     output.write_summary(dataclasses.asdict(found), query.as_json)
 
 

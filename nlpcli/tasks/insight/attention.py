@@ -1,5 +1,6 @@
 """What a model attends to in one line: a translator in the source, and a Transformer among the tokens."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +9,16 @@ import numpy as np
 from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import require_memory
+from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
+from nlpcli.files.text import normalized
 from nlpcli.nn.layer import Pass, Probe
 from nlpcli.nn.transformer import TransformerStack
 from nlpcli.tasks.seq2seq.model import Translator
-from nlpcli.tasks.seq2seq.pairs import source_of
-from nlpcli.tasks.seq2seq.search import beam_search
+from nlpcli.tasks.seq2seq.pairs import source_of, target_of
+from nlpcli.tasks.seq2seq.search import Guess
 from nlpcli.tasks.seq2seq.sequences import Sequences
-from nlpcli.tasks.seq2seq.translation import DEFAULT_BEAM, target_tokens
+from nlpcli.tasks.seq2seq.translation import DEFAULT_BEAM, search_all, target_tokens
 from nlpcli.tokenizers.base import LINE_END
 
 _ONLY_ROW = np.zeros(1, np.int64)
@@ -41,22 +44,33 @@ def attention_shape(model: object) -> tuple[int, int] | None:
     return (len(encoder.layers), encoder.heads) if isinstance(encoder, TransformerStack) else None
 
 
-def attention_map(model: Any, line: str, place: str = "the line") -> AttentionMap | None:
-    """For a normalized line that is not blank. A translator is held to the target after a tab, if any."""
-    if not line.strip():
-        return None
-    return (_translating if isinstance(model, Translator) else _reading)(model, line, place)
+def attention_map(model: Any, line: str) -> AttentionMap | None:
+    """None for a blank line. A translator is held to the target after a tab, if there is one."""
+    with Pool(1, limit_blas=False) as pool:
+        return next(attention_maps(model, [normalized(line).replace(LINE_END, " ")], lambda _: "the line", pool))
 
 
-def _translating(model: Translator, line: str, place: str) -> AttentionMap:
-    source, target = source_of(line), line.strip().partition("\t")[2].strip()
+def attention_maps(
+    model: Any, lines: list[str], place: Callable[[int], str], pool: Pool
+) -> Iterator[AttentionMap | None]:
+    """`attention_map` for normalized lines, which `place` names by their index."""
+    if not isinstance(model, Translator):
+        for index, line in enumerate(lines):
+            yield _reading(model, line, place(index)) if line.strip() else None
+        return
+    sources, targets = list(map(source_of, lines)), list(map(target_of, lines))
+    to_translate = ["" if target else source for source, target in zip(sources, targets, strict=True)]
+    found = search_all(model, Sequences.of(to_translate, model.source, place), DEFAULT_BEAM, pool)
+    for index, (source, target, guesses) in enumerate(zip(sources, targets, found, strict=True)):
+        yield _translating(model, source, target or guesses[0], place(index)) if target or guesses else None
+
+
+def _translating(model: Translator, source: str, target: str | Guess, place: str) -> AttentionMap:
     sources = Sequences.of([source], model.source, lambda _: place).padded(_ONLY_ROW)
-    if target:
-        ids = Sequences.of([target], model.target, lambda _: place).ids
-        tokens = model.target.pieces(target)
+    if isinstance(target, str):
+        ids, tokens = Sequences.of([target], model.target, lambda _: place).ids, model.target.pieces(target)
     else:
-        ((guess, *_),) = beam_search(model, *sources, DEFAULT_BEAM, Pass())
-        ids, tokens = np.array([*guess.ids, model.target.line_end_id]), target_tokens(model, source, guess)
+        ids, tokens = np.array([*target.ids, model.target.line_end_id]), target_tokens(model, source, target)
     decoded, _, _ = model.forward(sources, (ids[:, None], np.array([len(ids)])), Pass())
     assert decoded.weights is not None
     keys = [*model.source.pieces(source), LINE_END]

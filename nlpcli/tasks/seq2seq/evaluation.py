@@ -1,12 +1,14 @@
 """How close a translator's outputs come to the true targets."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from nlpcli.core.threads import Pool
+from nlpcli.files.sources import Input, find_sources
+from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.tasks.seq2seq.bleu import SPLITS, Bleu
 from nlpcli.tasks.seq2seq.model import Translator
-from nlpcli.tasks.seq2seq.pairs import Pair, places_of
+from nlpcli.tasks.seq2seq.pairs import Pair, places_of, read_pairs
 from nlpcli.tasks.seq2seq.translation import DEFAULT_BEAM, translations
 from nlpcli.tokenizers.vocabulary import Vocabulary
 
@@ -22,6 +24,19 @@ class Evaluation:
 
 
 def evaluate(
+    model: Translator,
+    files: Sequence[Input],
+    beam: int = DEFAULT_BEAM,
+    bleu_tokens: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+    threads: int | None = None,
+) -> Evaluation:
+    """Measure the model on files of `source<TAB>target` lines."""
+    with Pool(threads) as pool:
+        return evaluate_pairs(model, read_pairs(find_sources(files), encoding), pool, beam, bleu_tokens)
+
+
+def evaluate_pairs(
     model: Translator,
     batches: Iterable[list[Pair]],
     pool: Pool,

@@ -11,7 +11,7 @@ from nlpcli.nn.lesson import Lesson, Outcome, Share
 from nlpcli.nn.losses import cross_entropy
 from nlpcli.tasks.batches import Batches, alike_in_length
 from nlpcli.tasks.seq2seq.dataset import Encoded
-from nlpcli.tasks.seq2seq.evaluation import evaluate
+from nlpcli.tasks.seq2seq.evaluation import evaluate_pairs
 from nlpcli.tasks.seq2seq.model import Translator
 from nlpcli.tasks.seq2seq.pairs import Pair, places_of
 from nlpcli.tasks.seq2seq.translation import translations
@@ -56,7 +56,7 @@ class Translating(Lesson):
         loss, accuracy = (np.sum(sums, axis=0) / data.targets.lengths.sum()).tolist()
         if not math.isfinite(loss):
             return loss, {}
-        greedy = evaluate(self.network, [self.held_out], pool, beam=1)
+        greedy = evaluate_pairs(self.network, [self.held_out], pool, beam=1)
         return loss, {"token_accuracy": accuracy, "exact_match": greedy.exact_match, "bleu": greedy.bleu}
 
     def badness(self, loss: float, metrics: dict[str, float]) -> float:

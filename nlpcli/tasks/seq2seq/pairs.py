@@ -76,6 +76,10 @@ def source_of(line: str) -> str:
     return _unquoted(line.strip().partition("\t")[0].strip())
 
 
+def target_of(line: str) -> str:
+    return _unquoted(line.strip().partition("\t")[2].strip())
+
+
 def _unquoted(field: str) -> str:
     return field[1:-1].replace('""', '"') if _SPREADSHEET_QUOTED.fullmatch(field) else field
 

@@ -19,7 +19,7 @@ from nlpcli.tasks.request import Request
 from nlpcli.tasks.runs import Course, Plan, require_room, settled_by_shape
 from nlpcli.tasks.seq2seq import defaults
 from nlpcli.tasks.seq2seq.dataset import Encoded, Split, read_split
-from nlpcli.tasks.seq2seq.evaluation import evaluate
+from nlpcli.tasks.seq2seq.evaluation import evaluate_pairs
 from nlpcli.tasks.seq2seq.lesson import Translating
 from nlpcli.tasks.seq2seq.model import KIND, Translator
 from nlpcli.tasks.seq2seq.network import MANY_TOKENS
@@ -82,11 +82,12 @@ class TranslationCourse(Course[Translator]):
 
     def conclude(self, plan: Plan[Translator], pool: Pool) -> tuple[str, dict[str, float]]:
         """With the beam that `predict` and `eval` use; validations on the way are greedy."""
-        found = evaluate(plan.model, [self.validated], pool)
+        found = evaluate_pairs(plan.model, [self.validated], pool)
         pairs = counted(
             found.pairs, "training pair" if self.split.held_out is self.split.training else "held-out pair"
         )
-        verdict = f"exact match {found.exact_match:.1%} and BLEU {found.bleu:.1f} on {pairs}"
+        bleu = f" and BLEU {found.bleu:.1f}" if found.bleu else ""  # it is 0 for targets of a word or two
+        verdict = f"exact match {found.exact_match:.1%}{bleu} on {pairs}"
         return verdict, {"exact_match": found.exact_match, "bleu": found.bleu}
 
 

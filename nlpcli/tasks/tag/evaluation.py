@@ -1,6 +1,7 @@
 """Measuring a tagger on CoNLL files that hold the true tags."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
 from nlpcli.files.conll.detection import Expected
 from nlpcli.files.conll.reading import read_conll
-from nlpcli.files.sources import Source, names_of
+from nlpcli.files.sources import Input, find_sources, names_of
 from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.tasks.tag.annotation import expected_by
 from nlpcli.tasks.tag.metrics import Score, Tally
@@ -39,13 +40,13 @@ class Report:
 
 def evaluate(
     model: Tagger,
-    sources: list[Source],
+    files: Sequence[Input],
     expected: Expected | None = None,
     encoding: str = DEFAULT_ENCODING,
     pool: Pool | None = None,
 ) -> Report:
     report, expected = Report(Tally(model.tags)), expected or expected_by(model, needs_tags=True)
-    for source in sources:
+    for source in (sources := find_sources(files)):
         for sentences in read_conll(source, expected, encoding):
             token_lists = [sentence.tokens for sentence in sentences]
             unknown = {word for word in set().union(*token_lists) if model.features.rarity(word) == math.inf}

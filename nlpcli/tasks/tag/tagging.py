@@ -1,6 +1,7 @@
 """Using a tagger: many sentences at once, of any length."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -78,10 +79,11 @@ def score_groups(
             positions, lengths = text.positions(rows), text.lengths[rows]
             use(Group(positions, lengths, _scores(model, words, text.ids[positions], lengths, run)))
 
-    if pool is None or len(groups) < 2:
+    if len(text.ids) <= _WORTH_COMPILING:
         work(groups)
-    else:
-        pool.map(work, [groups[first :: pool.size] for first in range(pool.size)])
+        return
+    with nullcontext(pool) if pool else Pool() as threads:
+        threads.map(work, [groups[first :: threads.size] for first in range(threads.size)])
 
 
 def _scores(model: Tagger, words: Words, ids: Ints, lengths: Ints, run: Pass) -> Floats:

@@ -11,7 +11,6 @@ from textual.widgets import Input
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import find_source
-from nlpcli.files.text import normalized
 from nlpcli.render.attention import AttentionPicture, attention_legend, thumbnail
 from nlpcli.render.lines import Line, fitted, wrapped
 from nlpcli.render.palette import Palette
@@ -142,7 +141,7 @@ class AttentionPage(Page):
 
     def _show(self, line: str) -> None:
         try:
-            self._found = attention_map(self._model, normalized(line))
+            self._found = attention_map(self._model, line)
         except NlpcliError as error:
             self._found = None
             self.notify(str(error), severity="error")
