@@ -42,6 +42,9 @@ Corpus.source = local_source
 command, *rest = sys.argv[1:]
 if command in ("train", "compare", "--python") and os.environ["EXAMPLE"] != "console":
     shorten_training()
+if command in ("wordnet", "--python") or "--wordnet" in rest:
+    miniature = runpy.run_path(str(Path(__file__).parents[1] / "vectors" / "miniature_wordnet.py"))
+    os.environ["WNSEARCHDIR"] = str(miniature["write_database"](Path(".wordnet")))
 if os.path.samestat(os.fstat(1), Path(os.environ["SCREEN"]).stat()):
     sys.stdout = io.TextIOWrapper(Terminal(io.FileIO(1, "w", closefd=False)))
 

@@ -2,10 +2,10 @@ import dataclasses
 import functools
 import hashlib
 import http.server
+import runpy
 import shutil
 import threading
 import zipfile
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -13,56 +13,13 @@ import pytest
 from nlpcli.files.corpora import catalogue
 from nlpcli.vectors.wordnet import WordNet, database, location
 
-# name: (kind, words, pointers as "symbol target source-and-target words")
-SYNSETS = {
-    "thing": ("n", "thing", []),
-    "animal": ("n", "animal beast", ["@ thing 0000"]),
-    "pet": ("n", "pet", ["@ thing 0000"]),
-    "dog": ("n", "dog house_dog", ["@ animal 0000", "@ pet 0000"]),
-    "goose": ("n", "goose", ["@ animal 0000"]),
-    "fool": ("n", "goose " + " ".join(f"fool{letter}" for letter in "abcdefghij"), ["@ thing 0000"]),
-    "laika": ("n", "Laika", ["@i dog 0000"]),
-    "move": ("v", "move", []),
-    "chase": ("v", "chase dog", ["@ move 0000"]),
-    "try": ("v", "try", []),
-    "large": ("a", "large big", ["! small 0101", "! small 0202", "& huge 0000"]),
-    "small": ("a", "small little(a)", ["! large 0101", "! large 0202"]),
-    "huge": ("s", "huge", ["& large 0000"]),
-}
-PARTS = {"n": "noun", "v": "verb", "a": "adj", "s": "adj"}
-LICENCE = "  1 A licence comes first.  \n"
-
-
-def data_line(name, offsets):
-    kind, words, pointers = SYNSETS[name]
-    fields = [f"{offsets[name]:08} 00 {kind} {len(words.split()):02x}", *(f"{w} 0" for w in words.split())]
-    fields.append(f"{len(pointers):03}")
-    for symbol, target, ends in map(str.split, pointers):
-        fields.append(f"{symbol} {offsets[target]:08} {SYNSETS[target][0]} {ends}")
-    return " ".join(fields) + (" 01 + 02 00" if kind == "v" else "") + f" | what {name} means  \n"
+MINIATURE = runpy.run_path(str(Path(__file__).with_name("miniature_wordnet.py")))
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """A miniature database in WordNet's format."""
-    folder = tmp_path / "wordnet"
-    folder.mkdir()
-    offsets = defaultdict(int)
-    for part in location.PARTS_OF_SPEECH:
-        names = [name for name, (kind, *_) in SYNSETS.items() if PARTS[kind] == part]
-        size, index = len(LICENCE), defaultdict(list)
-        for name in names:
-            offsets[name], size = size, size + len(data_line(name, offsets))
-            for word in SYNSETS[name][1].split():
-                index[word.lower().removesuffix("(a)")].append(f"{offsets[name]:08}")
-        rows = [
-            f"{w} {part[0]} {len(at)} 1 @ {len(at)} 0 {' '.join(at)}  \n" for w, at in sorted(index.items())
-        ]
-        (folder / f"data.{part}").write_text(LICENCE + "".join(data_line(name, offsets) for name in names))
-        (folder / f"index.{part}").write_text(LICENCE + "".join(rows))
-        (folder / f"{part}.exc").write_text({"noun": "geese goose\n", "adj": "bigger big\n"}.get(part, ""))
-    monkeypatch.setenv("WNSEARCHDIR", str(folder))
-    return folder
+    monkeypatch.setenv("WNSEARCHDIR", str(tmp_path / "wordnet"))
+    return MINIATURE["write_database"](tmp_path / "wordnet")
 
 
 def test_synonyms_by_sense_with_glosses(nlpcli, folder):
@@ -79,7 +36,7 @@ def test_synonyms_by_sense_with_glosses(nlpcli, folder):
 def test_every_lemma_is_found_and_no_part_of_one(folder, monkeypatch, few_searches):
     monkeypatch.setattr(database, "_FEW_SEARCHES", few_searches)
     wordnet = WordNet()
-    for name, (_, words, _) in SYNSETS.items():
+    for name, (_, words, _) in MINIATURE["SYNSETS"].items():
         for word in words.replace("(a)", "").split():
             assert f"what {name} means" in [sense.synset.gloss for sense in wordnet.senses(word)]
     assert not any(wordnet.senses(word) for word in ["", " ", "do", "dog n", "1", "aaa", "zzz", "é"])
@@ -142,7 +99,10 @@ def test_what_is_wrong_is_named(nlpcli, folder, monkeypatch):
 
 
 def test_without_a_copy_it_is_downloaded_once(nlpcli, folder, tmp_path, monkeypatch):
-    with zipfile.ZipFile(tmp_path / "served.zip", "w") as archive:
+    with zipfile.ZipFile(tmp_path / "served.zip", "w", zipfile.ZIP_DEFLATED) as archive:  # laid out as NLTK's
+        archive.mkdir("wordnet")
+        for name in ["LICENSE", "README", "citation.bib", "cntlist.rev", "index.sense", "lexnames"]:
+            archive.writestr(f"wordnet/{name}", "00000000 not | needed\n")
         for path in folder.iterdir():
             archive.write(path, f"wordnet/{path.name}")
     shutil.rmtree(folder)

@@ -41,7 +41,7 @@ class VectorsPage(Page):
         Binding("up", "move(-1)", priority=True),
         Binding("enter,right", "walk", "walk", tooltip="Go to the chosen neighbour"),
         Binding("left,backspace", "back", "back", tooltip="Go back one step"),
-        Binding("slash", "type", "type", tooltip="Type a word or an analogy"),
+        Binding("i,slash", "type", "type", tooltip="Type a word or an analogy"),
         Binding("r", "random", "random", tooltip="Go to a common word, at random"),
         Binding("w", "wordnet", "WordNet", tooltip="Mark the synonyms and antonyms that WordNet knows"),
     ]
@@ -63,8 +63,8 @@ class VectorsPage(Page):
         self.path = path
         self.vectors = load_vectors(path, with_contexts=True)
         self._wordnet: WordNet | None = None
-        # A question is a word, or the three of an analogy. The very commonest words make a dull start.
-        self._trail: list[tuple[str, ...]] = [(self.vectors.words[min(len(self.vectors.words) // 10, 200)],)]
+        # A question is a word, or the three of an analogy.
+        self._trail: list[tuple[str, ...]] = [(_opening_word(self.vectors.words),)]
         self._shown: tuple[str, ...] = self._trail[0]
         self._neighbors = Ranking(selectable=True, id="neighbors", classes="panel")
         self._contexts = Ranking(id="contexts", classes="panel")
@@ -180,6 +180,12 @@ class VectorsPage(Page):
             ranked = [Ranked(*each) for each in predicted_contexts(self.vectors, word, _CONTEXTS)]
             measure = "score u · v" if ranked else "this file holds none"
         self._contexts.show(f"Contexts of {word}", measure, ranked)
+
+
+def _opening_word(words: list[str]) -> str:
+    """The very commonest words make a dull start, as do marks and single letters."""
+    later = words[min(len(words) // 10, 200) :][:50]
+    return next((word for word in later if word.isalpha() and len(word) > 2), later[0])
 
 
 def _parse(text: str) -> tuple[str, ...]:
