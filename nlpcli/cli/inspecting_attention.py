@@ -42,6 +42,7 @@ class AttentionView:
     path: Path
     layer: int | None
     head: int | None
+    threads: int | None = None
 
     def __post_init__(self) -> None:
         for noun, number, size in zip(["layer", "head"], [self.layer, self.head], self.shape, strict=True):
@@ -76,7 +77,7 @@ class AttentionView:
             self._draw(filter(None, maps))
 
     def _maps(self, sources: list[Source], encoding: str) -> Iterator[AttentionMap | None]:
-        with Pool() as pool:
+        with Pool(self.threads) as pool:
             for lines in numbered_lines(sources, encoding):
                 yield from attention_maps(self.model, lines.texts, lines.place, pool)
 

@@ -108,7 +108,7 @@ def command(
         check_output(output_path, [*find_sources(files), model_path])
     model = _load(model_path)
     if shows_attention(model, model_path, head, wants_units=bool(signal or units or is_ranking)):
-        view = AttentionView(model, model_path, layer, head)
+        view = AttentionView(model, model_path, layer, head, threads)
         if tui:
             view.open_screen(files, encoding)
         else:

@@ -26,6 +26,7 @@ from nlpcli.tui.widgets.canvas import Canvas
 from nlpcli.tui.widgets.field import TextField
 
 _SECONDS_BETWEEN_READS = 0.1
+_ROOMY_HEIGHT = 16  # of a Token panel whose reasons each get a paragraph
 _EMPTY = "Type a sentence, or press Esc and then r to read a file."
 
 
@@ -40,11 +41,10 @@ class TagsPage(Page):
     )
     SCOPED_CSS = False
     DEFAULT_CSS = """
-    TagsPage > TextField { margin: 0 1; }
     TagsPage #tags-text { width: 1fr; height: 1fr; }
     TagsPage #tags-token { width: 46; height: 1fr; }
     .-narrow TagsPage > Horizontal { layout: vertical; }
-    .-narrow TagsPage #tags-token { width: 1fr; height: 8; }
+    .-narrow TagsPage #tags-token { width: 1fr; height: 10; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i,enter", "type", "type", tooltip="Type a sentence to tag"),
@@ -146,20 +146,21 @@ class TagsPage(Page):
     def _draw_token(self, width: int, height: int, palette: Palette) -> list[Line]:
         if (line := self._reading.line) is None:
             return []
+        is_tall = height >= _ROOMY_HEIGHT
         name_width = min(max(map(len, self._model.tags)), width // 3) + 1
         bar_width = max((width - name_width) // 2 - 6, 1)
         titles = "".join(title.ljust(bar_width + 6) for title in ("encoder alone", "with the CRF"))
         lines = [[Segment(" " * name_width + titles, palette.muted)]]
-        for tag, *shares in self._reading.likeliest_tags(max(min(height - 1, 6), 1)):
+        for tag, *shares in self._reading.likeliest_tags(6 if is_tall else max(height - 4, 1)):
             style = palette.accent if tag == line.tags[self._reading.token] else palette.muted
             cells = "".join(f"{share:4.0%} {bar(share, bar_width)} " for share in shares)
             lines.append([*fitted([Segment(visible(tag), style)], name_width), Segment(cells, style)])
         for title, text in self._reasons(line.tokens[self._reading.token], line.tags[self._reading.token]):
-            lines += [
-                [],
-                [Segment(visible(title), palette.muted)],
-                *([Segment(row)] for row in wrapped(text, width)),
-            ]
+            heading = Segment(f"{visible(title)}  ", palette.muted)
+            if is_tall:
+                lines += [[], [heading], *([Segment(row)] for row in wrapped(text, width))]
+            else:
+                lines.append(fitted([heading, Segment(visible(text))], width))
         return lines
 
     def _reasons(self, word: str, tag: str) -> list[tuple[str, str]]:
