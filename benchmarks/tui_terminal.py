@@ -51,7 +51,7 @@ class Terminal:
         """The moment at which `text` is next drawn."""
         recent = b""
         while text.encode() not in recent:
-            if not (data := self._read(60)):
+            if not (data := self._read(20)):
                 raise TimeoutError(f"never saw {text}")
             recent = recent[-100:] + data
         return time.perf_counter()

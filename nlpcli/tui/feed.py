@@ -28,13 +28,14 @@ class TextFeed:
         self._blocks: queue.Queue[str | None] = queue.Queue(_BLOCKS_AHEAD)
         self._reader = threading.Thread(target=self._read, daemon=True)
 
-    def take(self) -> str:
-        """The next few thousand characters, or "" if none have come. Call it once the app is running."""
+    def take(self, patience: float = 0) -> str:
+        """The next few thousand characters, or "" if none come in `patience` seconds. Call it in the app."""
         if self._reader.ident is None:
             self._reader.start()
-        if self._blocks.empty():
+        try:
+            block = self._blocks.get(timeout=0 if self.has_ended else patience)
+        except queue.Empty:
             return ""
-        block = self._blocks.get()
         self.has_ended = block is None
         return block or ""
 

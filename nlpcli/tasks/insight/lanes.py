@@ -15,7 +15,7 @@ Place: TypeAlias = tuple[int, str]  # a layer, and the name of one of its states
 Signals: TypeAlias = dict[Place, Floats]
 
 _LANES = 8  # that one thread reads together
-_SHORTEST_LANE, _RUN_UP = 768, 512  # tokens
+_RUN_UP = 512  # tokens; no lane is shorter
 _SAME_STATE = 1e-5
 _TOKENS_AT_ONCE = 2048
 
@@ -37,7 +37,7 @@ class Recorder:
         that state, the network remembered more, and the lane is read again.
         """
         signals, done = self._empty(len(ids)), 0
-        if state is not None and (groups := min(len(ids) // (_LANES * _SHORTEST_LANE), self.pool.size)):
+        if state is not None and (groups := min(len(ids) // (_LANES * _RUN_UP), self.pool.size)):
             length = len(ids) // (groups * _LANES)
             done = groups * _LANES * length
             lanes = np.arange(done).reshape(groups, _LANES, length).swapaxes(1, 2)  # the tokens' positions

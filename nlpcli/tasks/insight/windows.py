@@ -16,8 +16,8 @@ from nlpcli.tasks.language.losses import WORTH_COMPILING
 from nlpcli.tasks.language.model import LanguageModel
 from nlpcli.tasks.tracing import Traceable
 
-_LONGEST_WINDOW = 1 << 15  # tokens
-_NUMBERS_IN_A_WINDOW = 1 << 25
+_WINDOW_TOKENS = 8192, 24576  # at least and at most, but for what is left over: lanes need the room
+_NUMBERS_IN_A_WINDOW = 1 << 23
 _LOGITS_AT_ONCE = 1 << 21
 
 
@@ -56,7 +56,7 @@ def _trace_stream(
         ids, tokens = tokenizer.encode(text), tokenizer.pieces(text)
         tokens_read += len(ids)
         recorder.compiled = tokens_read >= WORTH_COMPILING
-        for part in even_slices(len(ids), -(-len(ids) // _window_size(recorder))) if tokens else ():
+        for part in even_slices(len(ids), len(ids) // _window_size(recorder)) if tokens else ():
             last_output = state[-1, 0]
             signals, state = recorder.read_on(ids[part], state)
             columns = {"id": ids[part].astype(np.int64)}
@@ -106,7 +106,7 @@ def _require_room(recorder: Recorder, tokens: int) -> None:
 
 
 def _window_size(recorder: Recorder) -> int:
-    return min(_NUMBERS_IN_A_WINDOW // (len(recorder.places) * recorder.units) + 1, _LONGEST_WINDOW)
+    return int(np.clip(_NUMBERS_IN_A_WINDOW // (len(recorder.places) * recorder.units), *_WINDOW_TOKENS))
 
 
 def _top_of(model: LanguageModel) -> Place:

@@ -21,9 +21,12 @@ class Intake:
     def is_spent(self) -> bool:
         return self.feed.has_ended and not self.waiting
 
-    def look_ahead(self, characters: int) -> str:
+    def look_ahead(self, characters: int, patience: float = 0) -> str:
         """Take in what has arrived, until about this many characters are waiting."""
-        while len(self.waiting) < characters and (text := self.feed.take()):
+        deadline = time.monotonic() + patience
+        while len(self.waiting) < characters and (
+            text := self.feed.take(max(deadline - time.monotonic(), 0))
+        ):
             self.waiting += text
             self._heard_at = time.monotonic()
         return self.waiting

@@ -19,13 +19,12 @@ from nlpcli.tui.feed import TextFeed
 from nlpcli.tui.keys import following
 from nlpcli.tui.picker import pick_text
 from nlpcli.tui.screens.states.playback import Playback
-from nlpcli.tui.screens.states.player import Player, Writing
+from nlpcli.tui.screens.states.player import Player, Writing, steps_a_frame
 from nlpcli.tui.screens.states.steering import Steering
 from nlpcli.tui.screens.states.survey import Survey
 from nlpcli.tui.screens.states.view import View
 
 _OPENING = Writing(length=200)  # so that a model with nothing to read has something to show
-_STEPS_READ_AGAIN = 256
 _TOKENS_ON_VIEW = 30  # even in a small window
 _PROMPT_TOKENS = 120
 _MOST_CLAMPED = 5
@@ -74,7 +73,8 @@ class StatesPage(Playback):
     def take_weights(self, model: Traceable, is_final: bool = False) -> None:
         """Follow a model that is being trained. A step that is being studied is left alone until the end."""
         if self.is_playing or is_final:
-            self.player.change_model(model, self.player.tape.capacity if is_final else _STEPS_READ_AGAIN)
+            steps = self.player.tape.capacity if is_final else max(4 * steps_a_frame(model), _TOKENS_ON_VIEW)
+            self.player.change_model(model, steps)
             self.redraw()
 
     def read(self, feed: TextFeed) -> None:

@@ -18,8 +18,15 @@ from nlpcli.tui.screens.states.intake import Intake
 from nlpcli.tui.screens.states.tape import FEWEST_STEPS, Tape
 
 _READ_AHEAD = 64
+_MULTIPLICATIONS_A_FRAME = 30_000_000
 _MOST_BLANK_PIECES = 8  # that are passed over in one step; a pipe may bring nothing else
 _LONGEST_LINE = FEWEST_STEPS // 2  # tokens that a model which reads whole lines is given at once
+
+
+def steps_a_frame(model: Traceable) -> int:
+    """How many tokens the model can read at a go without holding up the keys."""
+    weights = model.encoder.parameter_count() + model.encoder.outputs * model.tokenizer.size
+    return min(max(_MULTIPLICATIONS_A_FRAME // weights, 1), _READ_AHEAD)
 
 
 @dataclass(frozen=True)
@@ -127,8 +134,9 @@ class Player:
                 self._unread = self._tokenized(piece) if piece else []
         if self._unread:
             self._typed_from = None
-        self._read(self._unread[: self._at_once])
-        del self._unread[: self._at_once]
+        count = max(wanted, steps_a_frame(self.model)) if self.model.predicts_tokens else self._at_once
+        self._read(self._unread[:count])
+        del self._unread[:count]
         return self.tape.end > end
 
     def _writing(self, writing: Writing) -> Iterator[None]:

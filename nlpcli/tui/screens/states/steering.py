@@ -19,13 +19,13 @@ from nlpcli.render.shell import clamp_options, command_line
 from nlpcli.tasks.insight.units import Ranked, clamps_for
 from nlpcli.tasks.language.generation import Sampling, generate
 from nlpcli.tasks.language.model import LanguageModel
+from nlpcli.tui.screens.states.player import steps_a_frame
 from nlpcli.tui.text import plain
 from nlpcli.tui.widgets.bars import KeyHints
 from nlpcli.tui.widgets.canvas import Canvas
 
 _VALUES = [-8, -4, -2, -1, -0.5, 0, 0.5, 1, 2, 4, 8]
 _LENGTH = 600
-_TOKENS_A_FRAME = 40
 
 
 class Steering(ModalScreen[None]):
@@ -93,7 +93,8 @@ class Steering(ModalScreen[None]):
         self._clock.resume()
 
     def _write(self) -> None:
-        added = [[text for (text,) in islice(writer, _TOKENS_A_FRAME)] for writer in self._writers]
+        steps = steps_a_frame(self.model)
+        added = [[text for (text,) in islice(writer, steps)] for writer in self._writers]
         self.texts = [text + "".join(more) for text, more in zip(self.texts, added, strict=True)]
         if not any(added):
             self._clock.pause()

@@ -14,6 +14,7 @@ from nlpcli.tasks.tracing import Traceable
 from nlpcli.tui.screens.states.player import Player
 
 _CHARACTERS = 30_000
+_SECONDS_TO_ARRIVE = 0.2
 _TOO_FEW = 5_000  # then a language model writes more
 _TOKENS_TO_WRITE = 10_000
 
@@ -29,7 +30,7 @@ class Survey:
     @classmethod
     def of(cls, player: Player) -> Self:
         """On the history, and on what is still to come from a file or a pipe."""
-        ahead = normalized(player.intake.look_ahead(_CHARACTERS)) if player.intake else ""
+        ahead = normalized(player.intake.look_ahead(_CHARACTERS, _SECONDS_TO_ARRIVE)) if player.intake else ""
         history = player.text(player.tape.first, player.tape.end)
         return cls(player.model, history + player.unread_text + ahead, player.tape.first)
 
