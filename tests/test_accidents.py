@@ -65,4 +65,5 @@ def test_two_first_commands_at_once_share_a_cache(nlpcli, spawn, tmp_path):
 
 def test_no_home_is_needed(nlpcli, spawn):
     environment = {"HOME": os.devnull, "PYTHONPATH": os.environ["PYTHONPATH"]}
-    assert spawn(*COMPILING, env=environment).communicate()[0] == nlpcli(*COMPILING).stdout
+    text, messages = spawn(*COMPILING, env=environment).communicate()
+    assert text == nlpcli(*COMPILING).stdout and b"NLPCLI_CACHE" in messages

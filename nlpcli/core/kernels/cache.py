@@ -15,6 +15,7 @@ import llvmlite.binding as llvm
 import numpy as np
 
 from nlpcli.core.kernels.kernel import CALLEES, ArgumentType
+from nlpcli.core.notices import notify
 from nlpcli.core.places import cache_folder
 
 _C_TYPES: dict[Any, Any] = {int: ctypes.c_int64, float: ctypes.c_double, bool: ctypes.c_bool, None: None}
@@ -27,6 +28,7 @@ def machine_code(function: Callable[..., Any], signature: tuple[ArgumentType, ..
     path = cache_folder() / "kernels" / f"{symbol}.o"
     code = _read(path)
     if code is None:
+        _prepare(path.parent)
         from nlpcli.core.kernels.compiler import object_code
 
         code = object_code(function, signature, symbol, _this_machine())
@@ -89,9 +91,19 @@ def _read(path: Path) -> bytes | None:
     return code if hashlib.sha256(code).digest() == checksum else None
 
 
+@functools.cache
+def _prepare(folder: Path) -> None:
+    """Make the folder, and say why there is a wait."""
+    with contextlib.suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if os.access(folder, os.W_OK):
+        notify("compiling for this machine, once; later runs start faster")
+    else:
+        notify(f"compiling, as each run must while {folder} cannot be written; set NLPCLI_CACHE to a folder")
+
+
 def _write(path: Path, code: bytes) -> None:
-    with contextlib.suppress(OSError):  # with nowhere to write, each run compiles afresh
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with contextlib.suppress(OSError):
         temporary = path.with_suffix(f".{os.getpid()}")
         temporary.write_bytes(hashlib.sha256(code).digest() + code)
         temporary.replace(path)

@@ -10,7 +10,6 @@ import numpy as np
 from numba import extending
 
 from nlpcli.core.kernels.kernel import CALLEES, ArgumentType
-from nlpcli.core.notices import notify
 
 # Sums may be reordered and fused, which lets loops vectorize; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
@@ -27,7 +26,6 @@ def object_code(
     function: Callable[..., Any], signature: tuple[ArgumentType, ...], symbol: str, machine: Any
 ) -> bytes:
     """Compile `function` to an object file that exports `symbol` and needs nothing of numba's."""
-    _announce()
     _register_callees()
     entry, parameter_types = _entry_point(numba.njit(function, **_INLINED), signature)
     returned = _NUMBA_TYPES[function.__annotations__["return"]]
@@ -101,8 +99,3 @@ def _register(function: Callable[..., Any]) -> None:
         extending.overload(function, jit_options=_INLINED, strict=False)(compiled_form())
     else:
         extending.register_jitable(**_INLINED)(function)
-
-
-@functools.cache
-def _announce() -> None:
-    notify("compiling for this machine, once; later runs start faster")
