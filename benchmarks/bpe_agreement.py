@@ -79,10 +79,23 @@ def checks(text, published, folder):
                 our_ids(folder / "saved.json", file, "--special"),
                 ours,
             )
+    if util.find_spec("transformers"):
+        yield from transformers_checks(text, file, exports)
     if util.find_spec("tiktoken"):
         yield from tiktoken_checks(text, file, exports)
     if util.find_spec("subword_nmt"):
         yield from codes_checks(text, folder)
+
+
+def transformers_checks(text, file, exports):
+    from transformers import AutoTokenizer, PreTrainedTokenizerFast
+
+    for path in exports.values():
+        saved = path.with_suffix("")
+        PreTrainedTokenizerFast(tokenizer_file=str(path), eos_token="<|endoftext|>").save_pretrained(saved)
+        theirs = AutoTokenizer.from_pretrained(saved)(text)["input_ids"]
+        for name, source in [(path.name, path), (f"{path.name}, saved again", saved)]:
+            yield report(name, "transformers", our_ids(source, file, "--special"), theirs)
 
 
 def tiktoken_checks(text, file, exports):

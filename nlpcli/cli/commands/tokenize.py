@@ -35,6 +35,7 @@ from nlpcli.render.visible import tsv_field
     "--vocab", type=options.INPUT, metavar="FILE", help="Tokens that FILE does not list become <UNK>."
 )
 @click.option("--counts", is_flag=True, help="Print a table of tokens and counts, commonest first.")
+@options.column
 @options.encoding
 @options.as_json
 @options.quiet
@@ -46,6 +47,7 @@ def command(
     vocab_size: int | None,
     vocab: str | None,
     counts: bool,
+    column: str | None,
     encoding: str,
     as_json: bool,
 ) -> None:
@@ -55,6 +57,7 @@ def command(
     """
     options.at_most_one(vocab=vocab, min_count=min_count)
     options.at_most_one(vocab=vocab, vocab_size=vocab_size)
+    from nlpcli.files.columns_as_text import as_text
     from nlpcli.files.sources import find_source, find_sources
     from nlpcli.tokenizers.listing import Listing, read_vocabulary
     from nlpcli.tokenizers.splitting import Splitter
@@ -62,6 +65,8 @@ def command(
     sources, splitter = find_sources(files), Splitter(unit, lower)
     if vocab == "-" and any(source.is_stdin for source in sources):
         raise click.UsageError("standard input cannot be both the text and --vocab.")
+    if column or counts:  # a filter keeps to its input's lines unless it is told otherwise
+        sources = [as_text(source, column, encoding) for source in sources]
     listing = Listing(sources, splitter, encoding)
     if vocab:
         known = read_vocabulary(find_source(vocab), splitter, encoding)

@@ -11,6 +11,7 @@ import numpy as np
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Control, Event, Events, Finished, Note, Progress, Snapshot
 from nlpcli.core.wording import byte_size, counted, duration
+from nlpcli.files.columns_as_text import as_text
 from nlpcli.files.sources import Input, Source, find_sources, names_of
 from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.tokenizers.bpe.counting import WordCounts, count_words, read_counts
@@ -42,6 +43,13 @@ class Request:
     init: Path | str | None = None
     encoding: str = DEFAULT_ENCODING
     threads: int | None = None
+    column: str | None = None  # of a table; with none, a file that plainly is one gives its texts
+
+    @property
+    def texts(self) -> list[Source]:
+        if self.from_counts is not None and self.column is None:
+            return self.sources
+        return [as_text(source, self.column, self.encoding) for source in self.sources]
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class Settings(TypedDict, total=False):
     init: Path | str
     encoding: str
     threads: int
+    column: str
 
 
 def train_tokenizer(*inputs: Input, **settings: Unpack[Settings]) -> BytePairTokenizer:
@@ -120,7 +129,7 @@ def _words(request: Request, base: BytePairTokenizer) -> Generator[Event, None, 
         words, counts = read_counts(request.sources, base, request.encoding)
     else:
         threads, is_unsaid = thread_count(request.threads), request.from_counts is None
-        words, counts = yield from count_words(request.sources, base, request.encoding, threads, is_unsaid)
+        words, counts = yield from count_words(request.texts, base, request.encoding, threads, is_unsaid)
     if base.added:
         added = {token.text.encode() for token in base.added}
         suspects = np.flatnonzero(np.isin(words.lengths, [*map(len, added)]))

@@ -105,7 +105,7 @@ def sentence_for(tokenizer: BytePairTokenizer) -> str:
 
 def first_sentence(request: Request) -> str:
     """Something from the start of the training text to try the merges on."""
-    start = next(request.sources[0].blocks(4 * LONGEST_SENTENCE), b"").decode(request.encoding, "ignore")
+    start = next(request.texts[0].blocks(4 * LONGEST_SENTENCE), b"").decode(request.encoding, "ignore")
     lines = sentences_of(start)
     if request.from_counts and (table := rows_if_table("\n".join(lines[:_WORDS_SHOWN]))):
         return " ".join(table)

@@ -263,3 +263,17 @@ def test_the_model_bytes_depend_on_the_text_alone(nlpcli, tmp_path):
     command = [sys.executable, "-m", "nlpcli", "bpe", "train", "-q", "-o", tmp_path / "pipe.tok"]
     subprocess.run(command, input=b"ab cd ab cd", env=os.environ | {"PYTHONHASHSEED": "7"}, check=True)
     assert (tmp_path / "file.tok").read_bytes() == (tmp_path / "pipe.tok").read_bytes()
+
+
+def test_a_table_gives_its_texts_and_not_its_labels(nlpcli, tmp_path, tok):
+    texts = ["a fine film, and a long one", "nobody will sit through this", "see it with a good friend"]
+    (table := tmp_path / "t.csv").write_text(
+        "label,text\n" + "".join(f'zz{at % 2},"{text}"\n' for at, text in enumerate(texts))
+    )
+    plain = "\n".join([*texts, ""])
+    for command in (["bpe", "train"], ["tokenize", "--counts"]):
+        assert nlpcli(*command, table).out == nlpcli(*command, stdin=plain).out
+    for command in (["bpe", "train"], ["tokenize"], ["bpe", "encode", tok]):
+        assert nlpcli(*command, "--text", 2, stdin=table.read_text()).out == nlpcli(*command, stdin=plain).out
+    assert "z\tz" in nlpcli("bpe", "train", table, "--from-text").out
+    assert "zz0" in nlpcli("tokenize", table).out

@@ -265,3 +265,12 @@ def test_a_file_with_a_byte_changed_is_refused_or_works(tmp_path, trained, lectu
         except NlpcliError:
             refused += 1
     assert refused
+
+
+def test_a_hugging_face_folder_stands_for_its_tokenizer(nlpcli, trained, tmp_path):
+    save_tokenizer(trained, tmp_path / "tokenizer.json")
+    assert load_tokenizer(tmp_path).size == trained.size
+    assert "is also an input" in nlpcli("bpe", "convert", tmp_path, tmp_path / "tokenizer.json").error
+    for other in ('{"tokenizer_class": "GPT2Tokenizer"}', '{"a": 0, "model": 1, "version": 2}'):
+        (tmp_path / "other.json").write_text(other)
+        assert "name tokenizer.json" in nlpcli("bpe", "show", tmp_path / "other.json").error

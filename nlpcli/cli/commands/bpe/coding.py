@@ -27,6 +27,7 @@ _PIPE_BYTES = 1 << 20
 @click.option(
     "-o", "--output", "array", type=options.PATH, metavar="IDS.npy", help="Save all the ids, line ends too."
 )
+@options.column
 @shared.special
 @shared.pattern
 @options.threads
@@ -39,6 +40,7 @@ def encode(
     ids: bool,
     count: bool,
     array: Path | None,
+    column: str | None,
     special: bool,
     pattern: str | None,
     threads: int | None,
@@ -57,6 +59,10 @@ def encode(
     from nlpcli.tokenizers.bpe.encoding import Encoding
 
     tokenizer, sources = load_tokenizer(path, pattern), find_sources(files)
+    if column:
+        from nlpcli.files.columns_as_text import as_text
+
+        sources = [as_text(source, column, encoding) for source in sources]
     if tokenizer.rules.prefix_space or tokenizer.rules.nfc:
         output.say(f"{path}: adds a space or normalizes the text, so decoding may not give the same bytes")
     job = Encoding(tokenizer, sources, special, encoding, threads)

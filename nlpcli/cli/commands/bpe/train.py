@@ -40,8 +40,9 @@ from nlpcli.cli.commands.bpe import shared
 @click.option(
     "--from-counts/--from-text",
     default=None,
-    help="Each line is a word and its count; or it is text, even if it looks like such a table.",
+    help="Each line is a word and its count; or it is plain text, even if it looks like a table.",
 )
+@options.column
 @click.option("--special", multiple=True, metavar="TOKEN", help="Reserve a special token. May be repeated.")
 @click.option(
     "--pattern",
@@ -60,6 +61,7 @@ def command(files: tuple[str, ...], output: Path | None, tui: bool, as_json: boo
     Without -o, or with --json, the merges are printed. Of equally common pairs, the first to occur wins.
     """
     options.at_most_one(vocab_size=settings["vocab_size"], merges=settings["merges"])
+    options.at_most_one(from_counts=settings["from_counts"], text=settings["column"])
     options.at_most_one(tui=tui, json=as_json)
     from nlpcli.cli.progress import follow
     from nlpcli.core.events import Control, Event, Finished, Snapshot

@@ -1,5 +1,6 @@
 """Tokenizer files, ours and others'. The extension names the format."""
 
+import os
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
@@ -17,7 +18,7 @@ _FORMATS = {".json": ("huggingface", "bytes"), ".tiktoken": ("ranks", "bytes"), 
 
 def load_tokenizer(path: Path | str, pattern: str | None = None) -> BytePairTokenizer:
     """Read a tokenizer in any format. A tiktoken file holds no split pattern, so it takes one here."""
-    path = Path(path)
+    path = _file_of(Path(path))
     require_file(path)
     suffix, is_ours = path.suffix.lower(), path.is_file() and looks_like_ours(path)
     if pattern is not None and (is_ours or suffix in (".json", ".codes")):
@@ -57,6 +58,7 @@ def save_tokenizer(tokenizer: BytePairTokenizer, path: Path | str) -> None:
 
 def check_tokenizer_output(path: Path, scheme: str, inputs: Iterable[Source | Path] = ()) -> None:
     """Before long work starts: `path` can be written, in a format that suits the scheme."""
+    inputs = [_file_of(each) if isinstance(each, Path) else each for each in inputs]
     if path.suffix.lower() not in _FORMATS:
         check_stored_output(path, inputs)
         return
@@ -67,3 +69,9 @@ def check_tokenizer_output(path: Path, scheme: str, inputs: Iterable[Source | Pa
             f"{path}: a {path.suffix} file cannot hold a tokenizer of the {scheme} scheme; "
             f"use {' or '.join([*suitable, '.safetensors'])}"
         )
+
+
+def _file_of(path: Path) -> Path:
+    """A folder as Hugging Face saves one stands for its tokenizer."""
+    inside = path / "tokenizer.json"
+    return inside if os.path.isfile(inside) else path  # noqa: PTH113 (`is_file` raises if the name is too long)

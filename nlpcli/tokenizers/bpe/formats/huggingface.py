@@ -29,6 +29,11 @@ _OFF: dict[str, tuple[object, ...]] = {
 
 def read(data: bytes) -> BytePairTokenizer:
     file = parse(data)
+    if (
+        not {"model", "added_tokens", "pre_tokenizer"} & file.values.keys()
+        or type(file.values.get("model")) is int
+    ):
+        raise NlpcliError("holds no model; of a Hugging Face tokenizer's files, name tokenizer.json")
     file.allow_only("version", None, "1.0", "2.0")
     model = file.child("model")
     for key, values in _OFF.items():
