@@ -18,6 +18,11 @@ def test_links_and_named_source_files_exist(page):
     text = page.read_text("utf-8")
     links = re.findall(r"\]\((?!http)([\w./-]+)(?:#[\w-]*)?\)", text)
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!http)([\w./-]*)#([\w-]+)\)", text):
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / (link or page.name)).read_text("utf-8"), re.MULTILINE
+        )
+        assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
     sources = re.findall(r"`((?:nlpcli|benchmarks|tests|core|files|nn|tasks|cli|tui)/[\w/]+\.py)`", text)
     assert [
         name for name in sources if not ((ROOT / name).exists() or (ROOT / "nlpcli" / name).exists())
