@@ -1,4 +1,4 @@
-"""Writing a matrix as text. Python formats a number in about the time that this takes for fifty."""
+"""Writing a matrix as text, many times faster than Python formats numbers."""
 
 from itertools import pairwise
 
@@ -9,7 +9,7 @@ from nlpcli.core.kernels import kernel
 
 PLACES = 5  # a float32 written in full takes seventeen digits, most of them noise
 
-_ONE = 10**PLACES
+_ONE, _NO_SIGN = 10**PLACES, 2**63 - 1
 _ZERO, _MINUS, _POINT, _COMMA, _SPACE = b"0-., "
 
 
@@ -20,7 +20,7 @@ def decimal_rows(values: Floats) -> list[memoryview]:
     text, starts = np.empty(scaled.size * widest, np.uint8), np.empty(len(scaled), np.int64)
     _write_backwards.sized(2 * scaled.size)(scaled, text, starts)
     view, edges = text.data, [*starts.tolist(), len(text)]
-    return [view[start : end - len(", ")] for start, end in pairwise(edges)]
+    return [view[start : end - 2] for start, end in pairwise(edges)]  # without the last comma
 
 
 @kernel
@@ -30,7 +30,7 @@ def _write_backwards(scaled: Ints, text: Array, starts: Ints) -> None:
     for row in range(len(starts) - 1, -1, -1):
         for column in range(scaled.shape[1] - 1, -1, -1):
             number = scaled[row, column]
-            rest = abs(number)
+            rest = abs(number) & _NO_SIGN  # this tells the compiler, whose divisions are then cheap
             text[at - 2], text[at - 1] = _COMMA, _SPACE
             for place in range(PLACES):
                 text[at - 3 - place] = _ZERO + rest % 10

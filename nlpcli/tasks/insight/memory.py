@@ -14,7 +14,7 @@ from nlpcli.tasks.insight.units import Scores, places_of
 from nlpcli.tasks.insight.windows import trace_text
 from nlpcli.tasks.tracing import Traceable
 
-_UNITS_AT_ONCE = 4
+_UNITS_AT_ONCE = 8
 
 
 def memory_spans(values: Floats) -> Floats:
@@ -26,7 +26,8 @@ def memory_spans(values: Floats) -> Floats:
     spans = np.zeros(H)
     if T < 2:
         return spans
-    x = np.ascontiguousarray((values - values.mean(axis=0, dtype=np.float64)).T)
+    x = np.array(values.T, order="C")
+    x -= x.mean(axis=1, keepdims=True, dtype=np.float64)
     # Σₜ xₜ·xₜ₊ₗ for every lag l at once. The padding keeps the text's end from meeting its start.
     size = 1 << (2 * T).bit_length()
     spectrum = np.fft.rfft(x, size)

@@ -110,6 +110,9 @@ def target_of_tokens(model: Traceable, text: str, target: Target) -> Floats:
 
 def token_spans(tokenizer: Tokenizer, text: str) -> Ints:
     """Each token's start and end in `text`. A token that is part of a character gets the whole of it."""
+    if tokenizer.unit == "character":
+        sizes = np.fromiter(map(len, tokenizer.pieces(text)), np.int64)
+        return np.stack([sizes.cumsum() - sizes, sizes.cumsum()], axis=1)
     spans, at = [], 0
     if tokenizer.unit == "token" and tokenizer.unknown_id is None:  # bytes, which spell the text exactly
         for piece in map(tokenizer.decoder(), tokenizer.encode(text).tolist()):
@@ -117,7 +120,7 @@ def token_spans(tokenizer: Tokenizer, text: str) -> Ints:
             at += len(piece)
     else:  # the tokens spell the text, but for white space between them
         for piece in tokenizer.pieces(text):
-            size = len(piece if tokenizer.unit == "character" else piece.rstrip(" "))
+            size = len(piece.rstrip(" "))
             while size and text[at : at + 1].isspace() and not text.startswith(piece, at):
                 at += 1
             spans.append((at, at + size) if size else (at - 1, at))  # a word's end mark has no size

@@ -94,15 +94,17 @@ def values_of(
 def joint_correlations(units: Sequence[Ranked], values: Floats, target: Floats) -> Floats:
     """How well a weighted sum can follow the target: of the first unit, of the first two, and so on.
 
-    A network often shares a job among units. Each adds what it has beyond those before it, which is
-    its column of Q in the units' QR factorization.
+    A network often shares a job among units. Factorize [units, target] as QR: then R's last column is
+    how much of the target each unit explains beyond those before it.
     """
-    y = target - target.mean()
-    X = np.array([_squashed(x, unit.signal) for unit, x in zip(units, values.T, strict=True)], float).T
-    Q, R = np.linalg.qr(X - X.mean(axis=0))
-    gains = np.zeros(len(units))
-    gains[: len(R)] = (y @ Q) ** 2 * (np.abs(R.diagonal()) > 1e-6)
-    return np.asarray(np.sqrt(gains.cumsum() / (y @ y)))
+    columns = [*(_squashed(x, unit.signal) for unit, x in zip(units, values.T, strict=True)), target]
+    R = np.zeros((len(columns), len(columns)))
+    means = [column.mean(dtype=np.float64) for column in columns]
+    for rows in even_slices(len(target), len(target) // 10_000):  # the R of some rows can stand in for them
+        X = np.transpose([column[rows] for column in columns]) - means
+        R = np.asarray(np.linalg.qr(np.vstack([R, X]), "r"))
+    explained = R[:-1, -1] ** 2 * (np.abs(R.diagonal()[:-1]) > 1e-6)
+    return np.asarray(np.sqrt(explained.cumsum() / (R[:, -1] @ R[:, -1])))
 
 
 def clamps_for(units: Sequence[Ranked], strength: float = 1) -> dict[tuple[int, int], float]:
