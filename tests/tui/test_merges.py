@@ -50,7 +50,7 @@ def test_a_size_is_chosen_and_saved_but_never_over_a_file(open_app, lecture, tmp
 
 def test_piped_text_gives_the_sentences_and_the_curve(open_app, lecture):
     user = open_app(MergesPage(lecture, None, TextFeed([text_source("newest low\n[/]\x1b lowest\n")])))
-    assert "newest</w> low</w>" in user.sees("Bytes a token, on the text")
+    assert "newest</w> low</w>" in user.sees(" on the text")
     user.press("n")
     user.sees("[/]␛ lowest")
 

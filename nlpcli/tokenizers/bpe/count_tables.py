@@ -2,27 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
-from nlpcli.files.text import read_lines
+from nlpcli.files.text import DEFAULT_ENCODING, read_lines
 
+_USUAL = "a word and then its count, as in: low 5"
 _COUNT = "(?P<count>[0-9]{1,18})"
-# The first of these that fits a table's first row is asked of all its rows.
+_CELL = r'(?P<quote>"?)(?P<word>(?<=")[^"]+|[^,;"\t]*[^\s,;"])(?P=quote)'
+# Of those that fit most of a table's first rows, the first is asked of them all.
 _LAYOUTS = {
     re.compile(rf" {{3,}}{_COUNT} (?P<word>.*)"): "a count and then its word, as uniq -c prints them",
-    re.compile(rf"\s*(?P<word>\S.*)(?<=\S)[ \t]+{_COUNT}\s*"): "a word and then its count, as in: low 5",
-    re.compile(rf'(?P<word>[^\s,;"]+)[,;]{_COUNT}\s*'): "a word and then its count, as in: low,5",
-    re.compile(rf"\s*{_COUNT}[ \t]+(?P<word>\S+)\s*"): "a count and then its word, as in: 5 low",
+    re.compile(rf' *+{_CELL} *[,;] *"?{_COUNT}"?[\s,;]*'): "a word and then its count, as in: low,5",
+    re.compile(rf"\s*(?P<word>\S.*)(?<=\S)[ \t]+{_COUNT}\s*"): _USUAL,
+    re.compile(rf"\s*{_COUNT}[ \t,;]++(?P<word>\S+)\s*"): "a count and then its word, as in: 5 low",
 }
-_HEADER = re.compile(r"\w+[ \t,;]+(counts?|freq\w*|n)\s*", re.IGNORECASE)
+_HEADER = re.compile(r'"?\w+[ \t,;"]+(counts?|freq\w*|n)[\s,;"]*', re.IGNORECASE)
 _ROWS_JUDGED = 100
 
 
 def table_rows(source: Source, encoding: str) -> Iterator[tuple[str, int]]:
-    lines = chain.from_iterable("\r".join(batch).split("\r") for batch in read_lines(source, encoding))
-    return _rows(lines, source.name)  # old Macs end lines with CR
+    return _rows(any_lines(source, encoding), source.name)
+
+
+def any_lines(source: Source, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
+    """Lines, also where they end in CR as on old Macs. That is safe where no word holds white space."""
+    return chain.from_iterable("\r".join(batch).split("\r") for batch in read_lines(source, encoding))
 
 
 def rows_if_table(text: str) -> dict[str, int]:
@@ -37,11 +43,14 @@ def rows_if_table(text: str) -> dict[str, int]:
 
 
 def _rows(lines: Iterable[str], name: str) -> Iterator[tuple[str, int]]:
-    layout = None
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or (layout is None and _HEADER.fullmatch(line)):
-            continue
-        layout = layout or next((each for each in _LAYOUTS if each.fullmatch(line)), [*_LAYOUTS][1])
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.replace(",", "").strip("; \t"))
+    first = list(islice(filled, _ROWS_JUDGED))
+    first = first[1:] if first and _HEADER.fullmatch(first[0][1]) else first
+    fits = {layout: sum(bool(layout.fullmatch(line)) for _, line in first) for layout in _LAYOUTS}
+    layout = max(fits, key=fits.__getitem__)
+    for number, line in chain(first, filled):
         if not (row := layout.fullmatch(line)):
-            raise NlpcliError(f"{name}, line {number}: should be {_LAYOUTS[layout]}")
+            raise NlpcliError(
+                f"{name}, line {number}: should be {_LAYOUTS[layout] if fits[layout] else _USUAL}"
+            )
         yield row["word"], int(row["count"])

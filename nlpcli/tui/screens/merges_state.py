@@ -34,7 +34,7 @@ class Sample:
     def of_text(cls, tokenizer: BytePairTokenizer, text: str) -> Self:
         """A small table of counts is taken for what it stands for."""
         table = rows_if_table(text)
-        if len(table) < len(sentences_of(text)) - 1 or not table:
+        if not table or len(table) < len(sentences_of(text)) - 1:
             return cls(tokenizer, Counter(words_of(tokenizer, text)), text)
         words: Counter[bytes] = Counter()
         for row, count in table.items():
@@ -80,7 +80,7 @@ class MergesState:
             size, lengths = trace.size, trace.lengths()
         else:
             name, size, lengths = (
-                "training text",
+                "the training text",
                 tokenizer.text_bytes,
                 tokenizer.text_tokens[tokenizer.implied :],
             )

@@ -101,6 +101,7 @@ class MergesView(Page):
             "#table-panel": "Merges",
             "#words": "Words",
             "#pairs": "Top pairs",
+            "Plot": "Bytes a token by vocabulary size",
         }.items():
             self.query_one(selector).border_title = title
         self.query_one("#lecture").display = False
@@ -167,11 +168,9 @@ class MergesView(Page):
         self.query_one("#sentence-panel").border_title = title
         self.query_one("#lecture").display = state.sample.has_few_words
         points = np.linspace(0, len(ratios) - 1, _CURVE_POINTS).round().astype(int)
-        name = f"{ratios[rank]:.2f} bytes a token" if np.isfinite(ratios[rank]) else ""
+        name = f"{ratios[rank]:.2f} on {measured}" if np.isfinite(ratios[rank]) else ""
         curve = Curve(name, state.sizes[points], ratios[points])
-        plot = self.query_one(Plot)
-        plot.border_title = f"Bytes a token, on {measured}"
-        plot.show(Chart([curve], x_label="vocabulary size", cursor=float(state.sizes[rank])))
+        self.query_one(Plot).show(Chart([curve], x_label="vocabulary size", cursor=float(state.sizes[rank])))
         for canvas in self.query(Canvas):
             canvas.redraw()
 

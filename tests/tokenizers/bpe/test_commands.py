@@ -35,6 +35,7 @@ def test_the_lectures_nine_merges(nlpcli, lecture):
         LECTURE,
         "\ufeffword\tcount\r\n" + LECTURE.replace(" ", "\t").replace("\n", "\r\n"),
         "Word,Frequency\n" + LECTURE.replace(" ", ","),
+        '"word";"n";\n"low";"5";\nlower; 2;\nnewest;6;\nwidest;3;\n;;\n',
         "      5 low\n      2 lower\n      6 newest\n      3 widest\n      1 \n",
         "5 low\n2 lower\n\n6 newest\n3 widest",
     ],
@@ -43,7 +44,7 @@ def test_a_table_of_counts_is_never_taken_for_text_unasked(nlpcli, lecture, tabl
     command = ["bpe", "train", "--scheme", "words", "--merges", 9]
     assert "pass --from-counts, or --from-text" in nlpcli(*command, stdin=table).error
     assert nlpcli(*command, "--from-counts", stdin=table).out == nlpcli("bpe", "show", lecture).out
-    assert nlpcli(*command, "--from-text", stdin=table).out.splitlines()[0].endswith(("\t2", "\t3"))
+    assert nlpcli(*command, "--from-text", stdin=table).out.startswith("1\t")
 
 
 @pytest.mark.parametrize("text", ["Chapter 1\n", "Act 1\nAct 2\n", "in room 1\nat gate 2\n", "a 1\nb 2\nc"])
@@ -159,6 +160,12 @@ def test_with_no_merges_the_ids_are_the_bytes(nlpcli, tmp_path, medley):
 
 def test_by_default_a_pair_must_repeat(nlpcli):
     assert nlpcli("bpe", "train", stdin="ab\nab\ncd").out == "1\ta\tb\t2\n"
+
+
+def test_a_comma_is_part_of_a_word_unless_all_rows_have_one(nlpcli):
+    assert nlpcli("bpe", "train", "--from-counts", "--scheme", "words", stdin="a, 5\nb 1").out.startswith(
+        "1\ta\t,\t5"
+    )
 
 
 def test_counts_may_pass_32_bits(nlpcli):

@@ -223,7 +223,7 @@ def test_codes_are_written_and_read_in_both_versions(nlpcli, tmp_path, lecture):
     [
         ("a.json", b'{"model": ', "not JSON"),
         ("a.json", b"[]", "one JSON object"),
-        ("a.json", b"{}", "model is missing"),
+        ("a.json", b"{}", "holds no model"),
         ("a.tiktoken", b"YQ== 0\nY?== 1\n", "line 2"),
         ("a.tiktoken", b"YQ== 0\nYg== 0\n", "line 2"),
         ("a.tiktoken", b"", "empty"),

@@ -76,7 +76,7 @@ def _lists_every_split(tokenizer: BytePairTokenizer, steps: Ints) -> bool:
 
 def _parse(data: bytes) -> dict[int, bytes]:
     ranks: dict[int, bytes] = {}
-    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).split(b"\n"), 1):
+    for number, line in enumerate(data.removeprefix(codecs.BOM_UTF8).splitlines(), 1):
         if fields := line.split():
             try:
                 token, rank = fields
