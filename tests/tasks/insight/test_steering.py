@@ -65,3 +65,17 @@ def test_copies_are_those_of_a_plain_search(text, pieces, shortest):
     assert [at for span in spans for at in range(*span)] == sorted(
         {at for run in found for at in range(run[0], run[-1] + 1)}
     )
+
+
+def test_a_network_trained_on_dialogue_grows_units_that_steer_it_into_speech(nlpcli, tmp_path):
+    model = tmp_path / "talk.safetensors"
+    assert nlpcli("train", "corpus:dialogue", "-o", model, "--hidden", 64, "--steps", 600).code == 0
+    units = nlpcli("inspect", model, "corpus:dialogue", "--probe", "quotes", "-n", 3, "--json").records
+    assert units[-1]["together"] > 0.7
+
+    def spoken(side):
+        clamps = [f"--clamp={each['unit']}={side if each['correlation'] > 0 else -side}" for each in units]
+        words = nlpcli("generate", model, "-n", 2000, "--seed", 0, *clamps).out.split()
+        return sum(word in ("my", "your", "our") for word in words)
+
+    assert spoken(1) > 2 * spoken(-1)
