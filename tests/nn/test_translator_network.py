@@ -8,7 +8,7 @@ from nlpcli.nn.layer import Pass, random_start
 from nlpcli.nn.losses import cross_entropy
 from nlpcli.tasks.seq2seq.model import Translator
 from nlpcli.tasks.seq2seq.network import Architecture
-from nlpcli.tasks.seq2seq.search import beam_search
+from nlpcli.tasks.seq2seq.search import _best, beam_search
 from nlpcli.tasks.seq2seq.sequences import MAX_TOKENS, Sequences
 from nlpcli.tasks.seq2seq.translation import search_all
 from nlpcli.tokenizers.splitting import Splitter
@@ -90,6 +90,14 @@ def test_a_wide_beam_finds_every_target_with_its_true_probability():
     exact = {ids: log_probability(model, "a", ids) for ids in targets}
     assert found == pytest.approx(exact, abs=1e-4)
     assert tuple(guesses[0].ids) == max(exact, key=lambda ids: exact[ids] / (len(ids) + 1))
+
+
+def test_a_narrow_beam_keeps_the_best_of_all_extensions():
+    totals = np.random.default_rng(0).normal(size=(3, 5, 40))
+    totals[1, :, 1:] = -np.inf  # as for a guess that has ended
+    guesses, tokens = _best(totals, 3)
+    every = totals.swapaxes(1, 2).reshape(-1, 5)
+    np.testing.assert_array_equal(totals[guesses, np.arange(5), tokens], -np.sort(-every, axis=0)[:3])
 
 
 def test_a_source_gets_the_same_guesses_alone_as_among_others():

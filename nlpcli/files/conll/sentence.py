@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -15,6 +16,9 @@ from nlpcli.files.text import normalized
 Place: TypeAlias = Callable[[int], str]  # how a message names one of the sentence's lines
 
 _ALWAYS_SPECIFIED = ("UPOS", "XPOS", "DEPREL")  # in other columns, `_` is a tag like any other
+_SPREADSHEET_QUOTED = re.compile(
+    r'"[^",]*(?:(?:""|,)[^",]*)+"'
+)  # as a token with a quote or a comma is saved
 
 
 @dataclass
@@ -60,6 +64,10 @@ def parse_sentence(lines: list[str], rows: list[int], layout: Layout, place: Pla
         rows, table = [rows[row] for row in words], [table[row] for row in words]
 
     tokens = in_nfc([fields[layout.token].strip(" ") or fields[layout.token] for fields in table])
+    if layout.separator == "\t" and not layout.is_conllu and '"' in "".join(tokens):
+        tokens = [
+            each[1:-1].replace('""', '"') if _SPREADSHEET_QUOTED.fullmatch(each) else each for each in tokens
+        ]
     if "" in tokens:
         raise NlpcliError(f"{place(rows[tokens.index('')])}: its token is empty; add it, or remove the row")
     tags = in_nfc([fields[layout.tag].strip(" ") for fields in table]) if layout.tag < layout.width else []

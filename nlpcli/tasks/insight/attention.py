@@ -46,10 +46,9 @@ def attention_shape(model: object) -> tuple[int, int] | None:
 
 def attention_map(model: Any, line: str) -> AttentionMap | None:
     """None for a blank line. A translator is held to the target after a tab, if there is one."""
+    line = normalized(line).replace(LINE_END, " ")
     with Pool(1, limit_blas=False) as pool:
-        return next(
-            attention_maps(model, [normalized(line).replace(LINE_END, " ")], lambda _: "the line", pool)
-        )
+        return next(attention_maps(model, [line], lambda _: "the line", pool))
 
 
 def attention_maps(

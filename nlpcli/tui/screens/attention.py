@@ -40,6 +40,7 @@ class AttentionPage(Page):
     )
     SCOPED_CSS = False
     DEFAULT_CSS = """
+    AttentionPage > TextField { padding: 0 1; }
     AttentionPage #attention-map { width: 1fr; height: 1fr; }
     AttentionPage #attention-heads { width: 41; height: 1fr; }
     .-narrow AttentionPage #attention-heads { width: 23; }

@@ -41,6 +41,7 @@ class TagsPage(Page):
     )
     SCOPED_CSS = False
     DEFAULT_CSS = """
+    TagsPage > TextField { padding: 0 1; }
     TagsPage #tags-text { width: 1fr; height: 1fr; }
     TagsPage #tags-token { width: 46; height: 1fr; }
     .-narrow TagsPage > Horizontal { layout: vertical; }
@@ -173,7 +174,7 @@ class TagsPage(Page):
             for score, other in sorted(zip(scores, model.tags, strict=True), reverse=True)
         ]
         return [
-            ("features seen in training", "  ".join(known) or "none"),
+            ("features seen in training", "  ".join(dict.fromkeys(known)) or "none"),
             (f"likeliest after {tag}, by the CRF", "  ".join(ranked[:3])),
             ("least likely", "  ".join(ranked[:-4:-1])),
         ]

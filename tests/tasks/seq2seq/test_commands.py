@@ -118,6 +118,11 @@ def test_fine_tuning_starts_from_the_model(nlpcli, mirror, reversals, tmp_path):
     assert nlpcli(*command).code == 0 and nlpcli("predict", path, stdin="abcd").out == "dcba\n"
 
 
+def test_info_gives_both_vocabularies(nlpcli, mirror):
+    (facts,) = nlpcli("info", mirror, "--json").records
+    assert facts["vocab_size"] == facts["target_vocab_size"] == 10  # eight letters, the end and <UNK>
+
+
 def test_a_damaged_file_is_refused(nlpcli, mirror, tmp_path):
     stored = load_stored(mirror)
     stored.header["settings"]["hidden"] = 64

@@ -144,6 +144,11 @@ def test_tagged_sentences_are_not_taken_for_running_text(train, few, tmp_path):
     assert "--task tag" in train(tmp_path / "m", stdin=few.read_text()).error
 
 
+def test_info_gives_the_vocabulary_size_that_was_asked_for(nlpcli, train, few, tmp_path):
+    train(tmp_path / "m", few, "--vocab-size", 50, "--steps", 1)
+    assert nlpcli("info", tmp_path / "m", "--json").records[0]["vocab_size"] == 50
+
+
 def test_same_sentences_same_model(train, few, tmp_path):
     options = ["--task", "tag", "--steps", 8, "--threads", 2]
     train(tmp_path / "a", few, *options)

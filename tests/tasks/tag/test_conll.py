@@ -48,6 +48,11 @@ def test_every_token_is_read_whatever_it_looks_like(token, separator):
     assert read(text) == [([token, "b", token], ["A", "B", "C"]), ([token], ["D"])]
 
 
+def test_quotes_and_commas_as_a_spreadsheet_saves_them():
+    saved = '""""\tA\n","\tB\n"1,000"\tC\n"5\'9"""\tD\n""\tE\n"a"\tF\n'
+    assert read(saved) == [(['"', ",", "1,000", "5'9\"", '""', '"a"'], list("ABCDEF"))]
+
+
 def test_tokens_with_spaces_between_tabs():
     assert read("New York\tA\n \tB\n# 1\tC\n\n# 2\tD\n") == [
         (["New York", " ", "# 1"], list("ABC")),
