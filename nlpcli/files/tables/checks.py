@@ -36,16 +36,14 @@ def check_labels(examples: Examples, options: TableOptions, precedent: Precedent
 
 def _are_tagged_sentences(examples: Examples) -> bool:
     """Single words, with labels such as `B-PER` or in runs of mixed labels between blank lines."""
-    texts, labels, lines = (
-        each[:_ROWS_TO_JUDGE_BY] for each in (examples.texts, examples.labels, examples.lines)
-    )
+    texts, labels, lines = examples.texts[:_ROWS_TO_JUDGE_BY], examples.labels, examples.lines
     is_word = [" " not in text and len(text) <= _USUAL_WORD_AT_MOST for text in texts]
     if sum(" " in text for text in texts) > len(texts) / 50 or sum(is_word) < len(texts) / 2:
         return False
-    if "O" in labels and any(label.startswith(("B-", "I-")) for label in labels):
+    if "O" in labels and any(label.startswith(("B-", "I-")) for label in set(labels)):
         return True
     runs = [
-        {labels[row] for row in run} for _, run in groupby(range(len(lines)), lambda row: lines[row] - row)
+        {labels[row] for row in run} for _, run in groupby(range(len(texts)), lambda row: lines[row] - row)
     ]
     mixed = sum(len(run) > 1 for run in runs)
     return mixed >= max(2, len(runs) / 2, len(texts) / 200)

@@ -7,12 +7,16 @@ import pytest
 
 from nlpcli.core.threads import Pool
 from nlpcli.files.tables.labelled import Examples
+from nlpcli.tasks.classify.dataset import make_dataset
 from nlpcli.tasks.classify.linear import full_batch
 from nlpcli.tasks.classify.linear.designed import designed_features
+from nlpcli.tasks.classify.linear.evidence import best_bayes_share, evidence
 from nlpcli.tasks.classify.linear.features import Features
 from nlpcli.tasks.classify.linear.logistic import log_loss
+from nlpcli.tasks.classify.linear.matrices import joined, panels
 from nlpcli.tasks.classify.linear.ngrams import PATTERNS, Keys
 from nlpcli.tasks.classify.tokens import bare_tokenizer, folded_types, tokenize
+from nlpcli.tasks.request import Choices
 from nlpcli.tokenizers.indexing import TokenIndex
 
 WORDS = bare_tokenizer(None, None, None)
@@ -103,19 +107,21 @@ def test_one_step_of_sgd_is_the_textbooks(train):
     assert explanation.bias == pytest.approx(0.05)
 
 
-@pytest.mark.parametrize("K", [2, 3])
+@pytest.mark.parametrize("K", [2, 3, 19])
 def test_the_full_batch_search_ends_where_the_gradient_is_zero(K, reviews):
     _, X = learned(reviews.texts[:40], ["words", "chars", "designed"])
     targets, C = np.arange(40) % K, 2.0
     Y = np.eye(K, dtype=np.float32)[targets] * (np.arange(40) < 35)[:, None]
     with Pool(1) as pool:
         search = full_batch.FullBatch(X, targets, C, pool)
-        for _ in zip(range(300), search.steps(Y), strict=False):
+        squared_scales = {name: evidence(name, block, Y).squared_scales for name, block in X.blocks.items()}
+        search.prepare(Y, squared_scales)
+        for _ in zip(range(300), search.steps(1e-6), strict=False):
             pass
     weights, bias = search.solution()
     errors = log_loss(X.times(weights) + bias, targets)[1] * Y.sum(axis=1, keepdims=True)
     for family, w in weights.items():
-        pull = -C * full_batch.feature_scales(X, family, Y) ** 2 * (dense(X.blocks[family]).T @ errors)
+        pull = -C * squared_scales[family] * (dense(X.blocks[family]).T @ errors)
         assert np.abs(w - pull).max() < 0.02 * np.abs(w).max()
 
 
@@ -157,3 +163,19 @@ def test_predicting_leaves_nothing_for_the_collector_so_memory_stays_flat(review
         assert sum(type(each) is TokenIndex for each in gc.get_objects()) == before
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("telling", "share"), [(0, 0.0), (1, 1.5)])
+def test_naive_bayes_is_added_as_far_as_it_helps_the_held_out_rows(telling, share):
+    data = make_dataset(Examples(list(map(str, range(4000))), ["x", "y"] * 2000), None, Choices())
+    logits = np.random.default_rng(0).normal(0, 2, (2, len(data.held_out), 2))
+    logits[telling] += 4 * np.eye(2)[data.targets[data.held_out]]
+    assert best_bayes_share(data, *logits) == share
+
+
+@pytest.mark.parametrize("K", [1, 3, 16, 21])
+def test_panels_of_labels_give_the_plain_product(K):
+    block = learned(TEXTS, ["chars"])[1].blocks["chars"]
+    W = np.random.default_rng(0).normal(size=(block.width, K)).astype(np.float32)
+    Z = joined([block.times(panel, np.float32) for panel in panels(W)], K)
+    assert np.allclose(Z, dense(block) @ W, atol=1e-4)

@@ -15,8 +15,8 @@ from nlpcli.tasks.batches import Batches
 from nlpcli.tasks.classify.classifier import Classifier
 from nlpcli.tasks.classify.course import LabelCourse, LabelLesson
 from nlpcli.tasks.classify.dataset import Dataset
-from nlpcli.tasks.classify.linear.features import Matrix
 from nlpcli.tasks.classify.linear.logistic import log_loss
+from nlpcli.tasks.classify.linear.matrices import Matrix
 from nlpcli.tasks.classify.linear.model import LinearClassifier, as_logits
 from nlpcli.tasks.classify.linear.training import title_of, untrained
 from nlpcli.tasks.classify.settings import DESIGNED

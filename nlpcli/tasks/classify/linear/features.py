@@ -10,37 +10,14 @@ from nlpcli.core.arrays import Array, Floats, Ints
 from nlpcli.core.threads import Pool
 from nlpcli.files.container import Stored, pack_strings
 from nlpcli.tasks.classify.linear import designed
-from nlpcli.tasks.classify.linear.matrices import NO_FEATURE, Bag, Block, Spelled
+from nlpcli.tasks.classify.linear.bag_loops import NO_FEATURE
+from nlpcli.tasks.classify.linear.matrices import Bag, Block, Matrix, Spelled
 from nlpcli.tasks.classify.linear.ngrams import PATTERNS, Keys
 from nlpcli.tasks.classify.settings import CHARACTERS, DESIGNED, FAMILIES
 from nlpcli.tasks.classify.tokens import END, Tokens
 
 _WORTH_SHARING = 20_000  # tokens
 _REPEATS = 0.01  # about the chance that two words of a text are the same
-
-
-@dataclass(frozen=True)
-class Matrix:
-    """X. Each block's counts are multiplied by a scale for each row."""
-
-    blocks: dict[str, Block]
-    row_scales: Floats  # (N, 1)
-
-    def scales(self, family: str) -> Floats:
-        return np.ones_like(self.row_scales) if family == DESIGNED else self.row_scales
-
-    def times(self, weights: dict[str, Floats]) -> Floats:
-        """X·W, with W in the same blocks."""
-        return np.asarray(
-            sum(self.scales(name) * block.times(weights[name]) for name, block in self.blocks.items())
-        )
-
-    def transposed_times(self, G: Floats) -> dict[str, Floats]:
-        """Xᵀ·G, block by block."""
-        return {name: block.transposed_times(self.scales(name) * G) for name, block in self.blocks.items()}
-
-    def __getitem__(self, rows: Ints) -> "Matrix":
-        return Matrix({name: block[rows] for name, block in self.blocks.items()}, self.row_scales[rows])
 
 
 @dataclass(frozen=True)
@@ -67,25 +44,25 @@ class Features:
         families = [family for family in self.families if family != DESIGNED]
         found = pool.map(lambda family: _Occurrences.of(family, all_keys).distinct(), families)
         least = max(least, _least_count([counts for _, counts, _ in found], most))
-        keys, blocks = {}, {}
+        keys, blocks, scales = {}, {}, self.row_scales(tokens)
         for family, (distinct, counts, occurrences) in zip(families, found, strict=True):
             kept = counts >= least
             keys[family] = distinct[kept]
-            blocks[family] = occurrences.block(
-                np.where(kept, np.cumsum(kept) - 1, NO_FEATURE), len(keys[family])
-            )
+            columns = np.where(kept, np.cumsum(kept) - 1, NO_FEATURE)
+            block = occurrences.block(columns, len(keys[family]), scales)
+            blocks[family] = block.without_gaps() if isinstance(block, Bag) else block
         return replace(self, keys=keys), self._completed(tokens, blocks)
 
     def matrix(self, tokens: Tokens, words: list[str], threads: int | None = 1) -> Matrix:
         """X for new texts. An n-gram without a column is passed over."""
-        all_keys = Keys(tokens, words)
+        all_keys, scales = Keys(tokens, words), self.row_scales(tokens)
 
         def block(family: str) -> Block:
             known = self.keys[family]
             distinct, _, occurrences = _Occurrences.of(family, all_keys).distinct()
             places = known.searchsorted(distinct)
             is_known = known.take(places, mode="clip") == distinct if len(known) else places < 0
-            return occurrences.block(np.where(is_known, places, NO_FEATURE), len(known))
+            return occurrences.block(np.where(is_known, places, NO_FEATURE), len(known), scales)
 
         with Pool(threads if len(tokens.ids) > _WORTH_SHARING else 1, limit_blas=False) as pool:
             return self._completed(tokens, dict(zip(self.keys, pool.map(block, self.keys), strict=True)))
@@ -93,9 +70,12 @@ class Features:
     def _completed(self, tokens: Tokens, blocks: dict[str, Block]) -> Matrix:
         if DESIGNED in self.families:
             blocks[DESIGNED] = designed.designed_features(tokens, self.lexicons)
-        n = tokens.lengths[:, None].astype(np.float32)
-        # n words are expected to have counts of this Euclidean length, so long and short texts weigh alike.
-        return Matrix(blocks, (n + _REPEATS * n**2) ** -0.5 if self.scales_by_length else np.ones_like(n))
+        return Matrix(blocks)
+
+    def row_scales(self, tokens: Tokens) -> Floats:
+        """One over the usual Euclidean length of n words' counts, so that all texts weigh alike."""
+        n = tokens.lengths.astype(np.float32)
+        return (n + _REPEATS * n**2) ** -0.5 if self.scales_by_length else np.ones_like(n)
 
     def to_stored(self) -> Stored:
         header = {
@@ -152,12 +132,12 @@ class _Occurrences:
         counts = np.bincount(indices, weights, len(keys))[: len(keys)].astype(np.int64)
         return keys, counts, replace(self, values=indices.astype(np.int32))
 
-    def block(self, column_of_key: Ints, width: int) -> Block:
+    def block(self, column_of_key: Ints, width: int, scales: Floats) -> Block:
         columns = np.append(column_of_key, NO_FEATURE).astype(np.int32)[self.values]
         if self.spelling_starts is None:
-            return Bag(self.tokens.starts, columns, width)
-        words = Bag(self.tokens.starts, self.tokens.ids, len(self.tokens.types))
-        return Spelled(words, Bag(self.spelling_starts, columns, width))
+            return Bag(self.tokens.starts, columns, width, scales)
+        words = Bag(self.tokens.starts, self.tokens.ids, len(self.tokens.types), scales)
+        return Spelled(words, Bag(self.spelling_starts, columns, width, np.ones(words.width, np.float32)))
 
 
 def _least_count(counts: Sequence[Ints], most: int) -> int:

@@ -3,20 +3,18 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from nlpcli.core.arrays import Floats, Ints
-from nlpcli.core.kernels import inline, kernel
-from nlpcli.core.kernels.primitives.memory import prefetch
+from nlpcli.core.arrays import Floats, Ints, aligned_empty
+from nlpcli.core.kernels.primitives.lanes import LANES
+from nlpcli.core.threads import even_slices
+from nlpcli.tasks.classify.linear.bag_loops import NO_FEATURE, panel_to_rows, rows_to_weights, weights_to_rows
 from nlpcli.tasks.classify.tokens import Tokens, select_runs
 
-NO_FEATURE = -1
-
-_LOOK_AHEAD, _VALUES_IN_A_LINE = 12, 16
+_FEW_LABELS = 4  # too few to be worth padding to a panel
 _ADDITIONS_AT_ONCE = 1 << 24  # so that Ctrl-C is heard
 
 
@@ -40,36 +38,43 @@ class Block(Protocol):
 
 @dataclass(frozen=True)
 class Bag:
-    """Counts: row `i` has a 1 for each of `columns[starts[i] : starts[i + 1]]`."""
+    """Counts: row `i` adds `scales[i]` for each of `columns[starts[i] : starts[i + 1]]`."""
 
     starts: Ints
     columns: Ints
     width: int
+    scales: Floats
 
     def times(self, W: Floats, dtype: DTypeLike = float) -> Floats:
-        Z = np.zeros((len(self.starts) - 1, W.shape[1]), dtype)
-        loop = _add_weights_to_rows
+        Z = _zeros(len(self.scales), W.shape[1], dtype)
+        loop = panel_to_rows if W.shape[1] == LANES and Z.dtype == np.float32 else weights_to_rows
         is_small = loop.sized(len(self.columns) * W.shape[1]) is not loop  # an addition takes a microsecond
-        self._run(loop.uncompiled if is_small else loop, np.ascontiguousarray(W, np.float32), Z)
+        self._run(loop.uncompiled if is_small else loop, Z, np.ascontiguousarray(W, np.float32))
         return Z
 
     def transposed_times(self, G: Floats) -> Floats:
-        W = np.zeros((self.width, G.shape[1]), np.float32)
+        W = _zeros(self.width, G.shape[1])
         # Only training comes here. All of it is compiled, or rounding would depend on when that began.
-        self._run(_add_rows_to_weights.sized(math.inf), W, np.ascontiguousarray(G, np.float32))
+        self._run(rows_to_weights.sized(math.inf), np.ascontiguousarray(G, np.float32), W)
         return W
 
     def by_token(self, W: Floats) -> Floats:
-        return Bag(np.arange(len(self.columns) + 1), self.columns, self.width).times(W)
+        scales = np.repeat(self.scales, np.diff(self.starts))
+        return Bag(np.arange(len(self.columns) + 1), self.columns, self.width, scales).times(W)
 
     def __getitem__(self, rows: Ints) -> "Bag":
         positions, starts = select_runs(self.starts, rows)
-        return Bag(starts, self.columns[positions], self.width)
+        return Bag(starts, self.columns[positions], self.width, self.scales[rows])
 
-    def _run(self, loop: Callable[..., None], W: Floats, by_row: Floats) -> None:
+    def without_gaps(self) -> "Bag":
+        """Quicker to multiply, but no longer in step with the tokens."""
+        present = np.flatnonzero(self.columns != NO_FEATURE)
+        return Bag(present.searchsorted(self.starts), self.columns[present], self.width, self.scales)
+
+    def _run(self, loop: Callable[..., None], by_row: Floats, W: Floats) -> None:
         parts = len(self.columns) * W.shape[1] // _ADDITIONS_AT_ONCE + 1
-        for first, last in pairwise(len(by_row) * part // parts for part in range(parts + 1)):
-            loop(self.starts[first : last + 1], self.columns, W, by_row[first:last])
+        for rows in even_slices(len(by_row), parts):
+            loop(self.starts[rows.start : rows.stop + 1], self.scales[rows], by_row[rows], self.columns, W)
 
 
 @dataclass(frozen=True)
@@ -124,45 +129,40 @@ class Dense:
         return Dense(self.X[rows], self.tokens[rows], self.shares)
 
 
-@inline
-def _fetch_ahead(W: Floats, columns: Ints, at: int) -> None:
-    """With many labels W is far larger than the cache, so ask early for the row that is needed soon."""
-    if W.shape[1] < _VALUES_IN_A_LINE:
-        return
-    first = columns[min(at + _LOOK_AHEAD, len(columns) - 1)] * W.shape[1]
-    for line in range((W.shape[1] + _VALUES_IN_A_LINE - 1) // _VALUES_IN_A_LINE):
-        prefetch(W, first + line * _VALUES_IN_A_LINE)
+@dataclass(frozen=True)
+class Matrix:
+    """X: a block for each family of features."""
+
+    blocks: dict[str, Block]
+
+    def times(self, weights: dict[str, Floats]) -> Floats:
+        """X·W, with W in the same blocks."""
+        return np.asarray(sum(block.times(weights[name]) for name, block in self.blocks.items()))
+
+    def transposed_times(self, G: Floats) -> dict[str, Floats]:
+        """Xᵀ·G, block by block."""
+        return {name: block.transposed_times(G) for name, block in self.blocks.items()}
+
+    def __getitem__(self, rows: Ints) -> "Matrix":
+        return Matrix({name: block[rows] for name, block in self.blocks.items()})
 
 
-@kernel
-def _add_weights_to_rows(starts: Ints, columns: Ints, W: Floats, Z: Floats) -> None:
-    for row in range(len(Z)):
-        features = columns[starts[row] : starts[row + 1]]
-        if W.shape[1] == 1:  # two labels: a sum that can stay in a register
-            total = np.float64(0)
-            for at in range(len(features)):
-                if features[at] != NO_FEATURE:
-                    total += W[np.uint64(features[at]), 0]
-            Z[row, 0] = total
-            continue
-        for at in range(len(features)):
-            _fetch_ahead(W, columns, starts[row] + at)
-            if features[at] != NO_FEATURE:
-                for label in range(W.shape[1]):
-                    Z[row, label] += W[np.uint64(features[at]), label]
+def panels(A: Floats) -> list[Floats]:
+    """A's columns, sixteen at a time. One instruction adds a panel's row, and the cache holds them all."""
+    if A.shape[1] <= _FEW_LABELS:
+        return [np.ascontiguousarray(A)]
+    found = [_zeros(len(A), LANES) for _ in range(0, A.shape[1], LANES)]
+    for at, panel in enumerate(found):
+        columns = A[:, at * LANES : (at + 1) * LANES]
+        panel[:, : columns.shape[1]] = columns
+    return found
 
 
-@kernel
-def _add_rows_to_weights(starts: Ints, columns: Ints, W: Floats, G: Floats) -> None:
-    for row in range(len(G)):
-        features = columns[starts[row] : starts[row + 1]]
-        if W.shape[1] == 1:
-            for at in range(len(features)):
-                if features[at] != NO_FEATURE:
-                    W[np.uint64(features[at]), 0] += G[row, 0]
-            continue
-        for at in range(len(features)):
-            _fetch_ahead(W, columns, starts[row] + at)
-            if features[at] != NO_FEATURE:
-                for label in range(W.shape[1]):
-                    W[np.uint64(features[at]), label] += G[row, label]
+def joined(panels: list[Floats], width: int) -> Floats:
+    return np.concatenate([panel[:, : width - at * LANES] for at, panel in enumerate(panels)], axis=1)
+
+
+def _zeros(height: int, width: int, dtype: DTypeLike = np.float32) -> Floats:
+    array = aligned_empty((height, width), dtype)
+    array.fill(0)
+    return array

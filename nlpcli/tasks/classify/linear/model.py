@@ -10,9 +10,10 @@ from nlpcli.files.container import Stored
 from nlpcli.nn.layer import Parameter
 from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.linear.bag_loops import NO_FEATURE
 from nlpcli.tasks.classify.linear.designed import designed_features
-from nlpcli.tasks.classify.linear.features import Features, Matrix
-from nlpcli.tasks.classify.linear.matrices import NO_FEATURE, Bag
+from nlpcli.tasks.classify.linear.features import Features
+from nlpcli.tasks.classify.linear.matrices import Bag, Matrix
 from nlpcli.tasks.classify.linear.ngrams import PATTERNS
 from nlpcli.tasks.classify.settings import DESIGNED, WORDS
 from nlpcli.tasks.classify.tokens import END, Tokens, folded_types, tokenize
@@ -68,7 +69,7 @@ class LinearClassifier(Classifier):
     def _by_token(self, X: Matrix, tokens: Tokens) -> Floats:
         total = np.zeros((len(tokens.ids), len(self.bias.value)))
         for family, block in X.blocks.items():
-            terms = block.by_token(self.weights[family].value) * tokens.per_token(X.scales(family))
+            terms = block.by_token(self.weights[family].value)
             total += _shared_out(terms, PATTERNS[family].back, tokens) if family in PATTERNS else terms
         return total
 
@@ -79,7 +80,8 @@ class LinearClassifier(Classifier):
         return [dict(zip(self.features.designed_names, x, strict=True)) for x in X.round(6).tolist()]
 
     def describe(self) -> dict[str, Any]:
-        facts = super().describe() | {"features": {name: self.features.width(name) for name in self.weights}}
+        widths = {name: self.features.width(name) for name in self.weights}
+        facts = super().describe() | {"vocab_size": widths.get(WORDS, 0), "features": widths}
         if DESIGNED in self.weights:
             rows = np.vstack([self.weights[DESIGNED].value, self.bias.value]).astype(float).round(4).squeeze()
             facts["designed_weights"] = dict(

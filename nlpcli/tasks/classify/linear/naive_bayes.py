@@ -3,7 +3,7 @@
 import numpy as np
 
 from nlpcli.core.arrays import Floats
-from nlpcli.tasks.classify.linear.features import Matrix
+from nlpcli.tasks.classify.linear.matrices import Matrix
 
 
 def naive_bayes(X: Matrix, Y: Floats, smoothing: float = 1.0) -> tuple[dict[str, Floats], Floats]:

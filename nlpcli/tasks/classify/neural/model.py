@@ -195,7 +195,7 @@ class NeuralClassifier(Classifier):
             del settings["heads"], settings["context"]
         if not isinstance(self.reader, Pooling):
             del settings["pooling"]
-        return super().describe() | settings | {"vocabulary": self.tokenizer.size}
+        return super().describe() | settings | {"vocab_size": self.tokenizer.size}
 
     def to_stored(self) -> Stored:
         stored = super().to_stored()
