@@ -21,6 +21,7 @@ _WORD_OR_MARK = rf"""(?xV1)
     | {UNKNOWN} | {UNKNOWN.lower()}                             # what an earlier tokenizer left
     | {_LETTERS} (?: (?: ['’] | (?<=\d)[.,](?=\d) ) {_LETTERS} )*   # don't, naïve, 3.14, 1,000
     | [\p{{Katakana}}ー] [\p{{Katakana}}ー\p{{M}}]*
+    | [&*\#@$%^]{{3,}} \p{{M}}*                                 # &*#, which stands for a word
     | \n
     | (?![\s\x1c-\x1f]) (?: \p{{GCB=Prepend}} | \X )            # a mark, an emoji, an unspaced character
 """

@@ -17,7 +17,7 @@ TRAINING = "I like this movie so much.\nI like this movie so much.\n"
         (["--lower"], "Don't, CAFE\u0301! हिन्दी 👩‍👩‍👧\n", "don't , café ! हिन्दी 👩‍👩‍👧\n"),
         (["--unit", "whitespace"], "so  much.\n", "so much.\n"),
         (["--unit", "char"], "a b\t🇫🇷\n\n", "a ␣ b \\t 🇫🇷\n\n"),
-        (["--min-count", 2], TRAINING + "I &*# sooooo much", "I <UNK> <UNK> <UNK> <UNK> much\n"),
+        (["--min-count", 2], TRAINING + "I &*# sooooo much", "I <UNK> <UNK> much\n"),
         (["--vocab-size", 4], "c a b a b\n", "<UNK> a b a b\n"),
         ([], "", ""),
     ],
@@ -28,17 +28,8 @@ def test_a_line_of_tokens_for_each_line(nlpcli, options, text, tokens):
 
 
 def test_the_lectures_unknown_words(nlpcli, tmp_path):
-    (tmp_path / "vocab").write_text(
-        nlpcli("tokenize", "--counts", "--unit", "whitespace", stdin="I like this movie much . \\").out
-    )
-    outcome = nlpcli(
-        "tokenize",
-        "--unit",
-        "whitespace",
-        "--vocab",
-        tmp_path / "vocab",
-        stdin="I &*# this movie sooooo much . \\",
-    )
+    (tmp_path / "vocab").write_text(nlpcli("tokenize", "--counts", stdin="I like this movie much. \\").out)
+    outcome = nlpcli("tokenize", "--vocab", tmp_path / "vocab", stdin="I &*# this movie sooooo much. \\")
     assert outcome.out == "I <UNK> this movie <UNK> much . \\\n"
 
 

@@ -11,7 +11,7 @@ from nlpcli.tokenizers.splitting import Splitter
 
 TRICKY = [
     *" \n\t\r\x1c\x00\u00a0aB1_.,'’-(<>Σé\u0301\u0600\u200d\ud800字カ👩🇩",
-    *["  ", "<UNK>", "<unk>", "seven77", "eight888", "a word of sixteen", "sixteensixteen16"],
+    *["  ", "<UNK>", "<unk>", "&*", "seven77", "eight888", "a word of sixteen", "sixteensixteen16"],
 ]
 texts = st.lists(
     st.lists(st.sampled_from(TRICKY), min_size=1, max_size=40).map("".join), min_size=1, max_size=4

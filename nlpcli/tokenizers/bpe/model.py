@@ -16,9 +16,7 @@ from nlpcli.tokenizers.rows import Rows, rows_of
 
 KIND = "tokenizer"
 MAX_TOKENS = 1 << 22
-WORD_SYMBOLS = [
-    symbol.encode() for symbol in (UNKNOWN, LINE_END, END_OF_WORD)
-]  # ids 0, 1 and 2 under `words`
+WORD_SYMBOLS = [*map(str.encode, (UNKNOWN, LINE_END, END_OF_WORD))]  # ids 0, 1 and 2 under `words`
 
 LEFT, RIGHT, RESULT = range(3)  # the columns of `merges`
 

@@ -11,9 +11,7 @@ if TYPE_CHECKING:
     import regex
 
 SCHEMES = ("bytes", "words")
-END_OF_WORD = (
-    " "  # how the `words` scheme spells </w>: no word holds a space, so nothing else can look like it
-)
+END_OF_WORD = " "  # how the `words` scheme spells </w>, since no word holds a space
 
 _CONTRACTIONS = "'s|'t|'re|'ve|'m|'ll|'d"
 _LEADER = r"[^\r\n\p{L}\p{N}]?"
@@ -54,9 +52,7 @@ class Rules:
     prefix_space: bool = False
     nfc: bool = False
     whole_words: bool = False  # a word that is in the vocabulary is one token, whatever the merges say
-    keeps_unknown: bool = (
-        False  # the alphabet was never listed, so a character without an id is shown as itself
-    )
+    keeps_unknown: bool = False  # no alphabet was listed, so a character without an id is shown as itself
 
     def __post_init__(self) -> None:
         if self.scheme not in SCHEMES:
