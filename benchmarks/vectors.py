@@ -67,7 +67,7 @@ def against_peers(command, megabytes, data, text, folder):
 
 
 def scale(command, data, text, folder):
-    """Each copy's letters are shifted along the alphabet, so the vocabulary grows tenfold too."""
+    """A tenth, the text, and ten copies, each shifted along the alphabet so that the vocabulary grows too."""
     lower, upper = string.ascii_lowercase, string.ascii_uppercase
     with (folder / "ten.txt").open("wb") as ten:
         for shift in range(10):
@@ -75,16 +75,13 @@ def scale(command, data, text, folder):
             ten.write(
                 text.read_bytes().translate(bytes.maketrans((lower + upper).encode(), shifted.encode()))
             )
-    print_header(command, "s", "times the first", "MB")
-    runs = []
-    for each in (text, folder / "ten.txt"):
-        runs.append(
-            race({"": ours(command, each, folder)}, repeats=REPEATS[command] if each == text else 1)[""]
-        )
-        ratio = runs[-1].seconds / runs[0].seconds
-        print_row(
-            f"{each.stat().st_size / 1e6:.0f} MB", runs[-1].seconds, f"{ratio:.1f}", round(runs[-1].megabytes)
-        )
+    print_header(command, "s", "times the one above", "MB")
+    before = None
+    for each in (first_megabytes(text, text.stat().st_size / 1e7, folder), text, folder / "ten.txt"):
+        repeats = 1 if each.name == "ten.txt" else REPEATS[command]
+        timed = race({"": ours(command, each, folder)}, repeats)[""]
+        ratio, before = f"{timed.seconds / before:.1f}" if before else "", timed.seconds
+        print_row(f"{each.stat().st_size / 1e6:.0f} MB", timed.seconds, ratio, round(timed.megabytes))
 
 
 def queries(data, text, folder):
@@ -95,13 +92,14 @@ def queries(data, text, folder):
     with vectors.with_suffix(".txt").open() as file:
         words = int(file.readline().split()[0])
     commands = {"import numpy, click": IMPORT_BASELINE}
-    for name in ("nlpcli.safetensors", "nlpcli.bin"):
+    for name in ("nlpcli.safetensors", "nlpcli.bin", "nlpcli.txt"):
         commands[f"vectors neighbors, {name}"] = [*NLPCLI, "vectors", "neighbors", folder / name, "king"]
     commands["wordnet synonyms"] = [*NLPCLI, "wordnet", "synonyms", "good"]
     commands["wordnet similarity"] = [*NLPCLI, "wordnet", "similarity", "run", "break"]
-    slow = {"vectors neighbors, nlpcli.txt": [*NLPCLI, "vectors", "neighbors", folder / "nlpcli.txt", "king"]}
-    for name in ("nlpcli.bin", "nlpcli.txt"):
-        slow[f"gensim, {name}"] = [*PEERS, "neighbors", folder / name, "king"]
+    slow = {
+        f"gensim, {name}": [*PEERS, "neighbors", folder / name, "king"]
+        for name in ("nlpcli.bin", "nlpcli.txt")
+    }
     runs = race(commands, repeats=11) | race(slow, repeats=1)
     print_header(f"{words:,} words", "s", "times the import")
     for name, each in runs.items():

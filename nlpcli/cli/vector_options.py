@@ -20,13 +20,6 @@ SHARE = options.Number(0, 1)
 _TEXT_OPTIONS = [
     options.column,
     click.option(
-        "--window",
-        type=options.Whole(1, settings.MAX_WINDOW),
-        default=settings.TextSettings.window,
-        metavar="N",
-        help=f"Words of context on each side.  [default: {settings.TextSettings.window}]",
-    ),
-    click.option(
         "--min-count",
         type=options.COUNT,
         metavar="N",
@@ -59,6 +52,14 @@ _TEXT_OPTIONS = [
 ]
 
 vectors_file = click.argument("path", metavar="VEC", type=options.PATH)
+
+
+def window(default: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    kind, help_text = (
+        options.Whole(1, settings.MAX_WINDOW),
+        f"Words of context on each side.  [default: {default}]",
+    )
+    return click.option("--window", type=kind, default=default, metavar="N", help=help_text)
 
 
 def text_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -44,8 +44,8 @@ def _score_in(fields: list[str]) -> float:
 
 
 def _evaluate_pairs(vectors: Vectors, rows: Rows, name: str) -> dict[str, Any]:
-    if rows and math.isnan(_score_in(rows[0][1])):
-        notify(f"{name}, line {rows.pop(0)[0]}: has no score, so it is taken as a header")
+    while rows and math.isnan(_score_in(rows[0][1])):
+        notify(f"{name}, line {rows.pop(0)[0]}: has no score, so it is taken as a title or header")
     judged, cosines = [], []
     for number, fields in rows:
         if math.isnan(score := _score_in(fields)) or len(fields) != len(rows[0][1]):

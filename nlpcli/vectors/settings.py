@@ -52,6 +52,7 @@ class PpmiSettings(TextSettings):
 
 @dataclass(frozen=True)
 class Word2VecSettings(TextSettings):
+    window: int = 10  # at its widest; most windows reach a word or two
     dim: int = DEFAULT_DIM
     method: str = "skipgram"
     epochs: int | None = None

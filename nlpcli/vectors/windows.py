@@ -41,7 +41,7 @@ class WindowSampler:
         is_kept = random.random(len(ids), np.float32) < self._keep_shares.take(ids)
         ids = ids.compress(is_kept).astype(np.uint32)
         # A random reach, mostly short, lets a context at distance d count about 1 / d.
-        squares = random.random(len(ids), np.float32) ** 2
-        reaches = np.minimum(1 + self._window * squares, self._window).astype(np.uint16)
+        chance = random.random(len(ids), np.float32)
+        reaches = np.minimum(1 + self._window * chance * chance * chance, self._window).astype(np.uint16)
         first = random.integers(len(self._noise) - len(ids))
         return Windows(ids, reaches, self._noise[first : first + len(ids)])

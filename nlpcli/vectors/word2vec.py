@@ -22,7 +22,7 @@ from nlpcli.vectors.space import Vectors
 from nlpcli.vectors.windows import WindowSampler, shuffled_pieces
 
 _LEARNING_RATES = {"skipgram": 0.06, "cbow": 0.1}  # for up to five noise words; more of them push harder
-_SAMPLE = 1e-3
+_SAMPLE = 3e-4
 _NEVER_SUBSAMPLED = 100  # occurrences; in a small text, every word is above `_SAMPLE`
 _PIECE = 1024  # words; the text is shuffled in pieces of this length
 _WORK_AT_ONCE = 1 << 28  # multiplications for a thread between two reports, before subsampling
@@ -38,7 +38,7 @@ def fitted(settings: Word2VecSettings, corpus: Corpus) -> Word2VecSettings:
         settings,
         min_count=corpus.min_count,
         across_lines=corpus.across_lines,
-        epochs=settings.epochs or min(max(round(9 * (5e6 / corpus.size) ** 0.3), 3), 100),
+        epochs=settings.epochs or min(max(round(12 * (5e6 / corpus.size) ** 0.3), 3), 100),
         learning_rate=settings.learning_rate or rate,
         sample=sample if settings.sample is None else settings.sample,
     )
@@ -130,7 +130,7 @@ class Word2Vec:
         """The length of a piece, and how many of them a thread takes in a step."""
         settings = self.settings
         most_words = _WORK_AT_ONCE // (
-            (settings.window + 1) * (settings.negatives + 1) * max(settings.dim, 64)
+            (settings.window // 2 + 1) * (settings.negatives + 1) * max(settings.dim, 64)
         )
         length = min(_PIECE, max(most_words, 32), len(self.corpus.ids))
         return length, math.ceil(max(min(most_words, self.total // (_FEWEST_STEPS * threads)), 1) / length)

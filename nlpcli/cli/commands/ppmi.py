@@ -62,6 +62,7 @@ _FOR_TABLES = {"dim", "weighting", "raw", "seed"}
     help=f"Exponent of the contexts' counts.  [default: {settings.PpmiSettings.smoothing}]",
 )
 @click.option("-n", "--top", type=options.COUNT, metavar="N", help="Print only the N strongest associations.")
+@vector_options.window(settings.PpmiSettings.window)
 @vector_options.text_options
 def command(
     files: tuple[str, ...],

@@ -54,6 +54,7 @@ from nlpcli.vectors import settings
     "--learning-rate", "--lr", type=options.POSITIVE, metavar="RATE", help="At the start; it falls to 0."
 )
 @click.option("--from-text", is_flag=True, help="Read all as text, even if it looks like a table.")
+@vector_options.window(settings.Word2VecSettings.window)
 @options.checkpoints
 @vector_options.text_options
 def command(
