@@ -69,7 +69,7 @@ def test_spearman_with_ties():
     "pairs",
     [
         "# people's scores\nman\twoman\t1\nking\tqueen\t5.5\nMAN\tking\t9\nman\tmoon\t2\n",
-        "Results\r\n\r\nWord 1,Word 2,Human (mean)\r\nman,woman,1\r\nking,queen,5.5\r\nman,king,9\r\nman,moon,2\r\n",
+        "Title\r\n\r\nA,B,Human (mean)\r\nman,woman,1\r\nking,queen,5.5\r\nman,king,9\r\nman,moon,2\r\n",
         "man;woman;1\nking;queen;5,5\nman;king;9\nman;moon;2",
         "word1 word2 POS score\nman woman N 1\nking queen N 5.5\nman king N 9\nman moon N 2\n",
     ],
