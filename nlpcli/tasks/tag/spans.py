@@ -64,9 +64,11 @@ def opens_spans_with_b(sentences: Iterable[Sequence[str]]) -> bool:
 
 def well_formed_pairs(tags: Sequence[str]) -> Array:
     """For `CRF.decode`: a tag that goes on with a span may only follow one that leaves that span open."""
-    return np.array(
-        [
-            [parts_of(tag)[0] not in "IE" or continues(before, tag) for tag in tags]
-            for before in [*tags, OUTSIDE]
-        ]
-    )
+    types = np.array([parts_of(tag)[1] for tag in tags], object)
+    allowed = np.ones((len(tags) + 1, len(tags)), bool)
+    for k, tag in enumerate(tags):
+        if parts_of(tag)[0] in "IE":
+            allowed[:, k] = False
+            for j in np.flatnonzero(types == types[k]):
+                allowed[j, k] = continues(tags[j], tag)
+    return allowed
