@@ -83,7 +83,7 @@ _CLASSIFIERS = [
     _option("--penalty", Number(1e-6, 1e6), "LAMBDA", "On logreg's large weights.  [default: 0.03]"),
     _flag("--bidirectional/--unidirectional", "Whether a recurrent model also reads from right to left."),
     _option("--pooling", POOLINGS, None, "Of a recurrent classifier's states."),
-    _option("--max-tokens", _SIZE, "N", "How far into a text a neural classifier reads.  [default: 1000]"),
+    _option("--max-tokens", _SIZE, "N", "A network reads a longer text in passages.  [default: 1000]"),
 ]
 _SEQ2SEQ = [
     _flag("--attention/--no-attention", "Whether the decoder may look back at the source."),
