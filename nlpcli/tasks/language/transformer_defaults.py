@@ -34,7 +34,9 @@ def choose_architecture(corpus: Corpus, choices: Choices, vector_size: int | Non
 
 
 def choose_dropout(corpus: Corpus, choices: Choices, architecture: Architecture) -> float:
-    return defaults.choose_dropout(corpus, _completed(corpus, choices), _as_lstm(architecture))
+    """A third of an LSTM's, since each block drops values twice more."""
+    rate = defaults.choose_dropout(corpus, _completed(corpus, choices), _as_lstm(architecture))
+    return rate if choices.dropout is not None else round(rate / 3, 2)
 
 
 def choose_batch(corpus: Corpus, choices: Choices, architecture: Architecture) -> tuple[int, int]:
