@@ -81,7 +81,7 @@ def test_odd_rows_among_ordinary_ones_do_no_harm(options, nlpcli):
     table = write("t.tsv", rows + "yes\t\nlone\tstrange\nyes\t" + "bad " * 250_000 + "\n")
     run = nlpcli("train", table, "-o", "m", *options)
     assert "1 row with no text" in run.err and '"lone" (t.tsv, line 62)' in run.err
-    assert ("only the first 1,000 words" in run.err) == ("lstm" in options)
+    assert ("in passages of up to 1,000 words" in run.err) == ("lstm" in options)
     first, *_, last = nlpcli("predict", "m", "--json", stdin="good one\n" + "good " * 200_000).records
     assert first["label"] == "yes" or "nb" in options
     assert 0 < last["probability"] <= 1

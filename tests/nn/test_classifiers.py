@@ -63,9 +63,25 @@ def test_only_averaging_loses_the_order(kind, sees_order):
     assert first > 0.9 > 0.1 > second if sees_order else first == pytest.approx(second, abs=1e-6)
 
 
-def test_occlusion_is_the_fall_when_a_word_is_unknown():
-    model = untrained("cnn", {})
-    (explanation,) = model.explain(["Alice treats Zed well"])
+def test_a_long_text_is_read_to_its_end_in_passages():
+    model = untrained("lstm", {"max_tokens": 3})
+    texts = ["alice treats bob", "bob well well", "alice treats bob well well"]
+    first, last, whole = np.log(model.predict(texts).probabilities)
+    assert whole - whole.mean() == pytest.approx((first + last) / 2 - np.mean([first, last]), abs=1e-6)
+
+
+def test_training_reaches_the_ends_of_long_texts():
+    texts = [f"{'and so on ' * 3}{row} {word}" for row in range(20) for word in ("good", "bad")]
+    model = trained_classifier(
+        Examples(texts, ["yes", "no"] * 20), model="cnn", hidden=8, max_tokens=6, steps=80
+    )
+    assert model.held_out["accuracy"] == 1
+
+
+@pytest.mark.parametrize("max_tokens", [3, 1000])
+def test_occlusion_is_the_fall_when_a_word_is_unknown(max_tokens):
+    model = untrained("cnn", {"max_tokens": max_tokens})
+    (explanation,) = model.explain(["Alice treats Bob Zed well"])
     winner = explanation.probabilities.argmax()
     for start, end, contribution in explanation.words:
         logs = np.log(
@@ -73,7 +89,7 @@ def test_occlusion_is_the_fall_when_a_word_is_unknown():
         )
         without = logs[winner] - np.delete(logs, winner).mean()
         assert contribution == pytest.approx(explanation.score - without, abs=1e-5)
-    assert explanation.known_words == 3 and explanation.bias is None
+    assert explanation.known_words == 4 and explanation.bias is None
 
 
 def test_the_states_on_view_are_those_that_classify():

@@ -22,14 +22,16 @@ from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.batches import alike_in_length
 from nlpcli.tasks.classify.classifier import Classifier
 from nlpcli.tasks.classify.neural.encoders import Averaging, Convolving, Pooling
+from nlpcli.tasks.classify.neural.passages import Passages, padded
 from nlpcli.tasks.classify.settings import POOLINGS, RECURRENT, TITLES, TRANSFORMER
-from nlpcli.tasks.classify.tokens import END, Tokens, vocabulary_ids
+from nlpcli.tasks.classify.tokens import END, Tokens, run_starts, vocabulary_ids
 from nlpcli.tokenizers.base import Tokenizer
 
 MAX_LAYERS = 64
 POSITIONS_AT_ONCE = 4096
 
 _WORTH_COMPILING = 3000  # tokens
+_MOST_EXPLAINED = 3000  # tokens of a text, since each costs another reading of its passage
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Architecture:
     heads: int = DEFAULT_HEADS
     context: int = DEFAULT_CONTEXT
     dropout: float = 0.5
-    max_tokens: int = 1000  # it reads no further into a text
+    max_tokens: int = 1000  # in a passage
 
     def __post_init__(self) -> None:
         if min(self.embedding, self.hidden, self.max_tokens) < 1 or not 1 <= self.layers <= MAX_LAYERS:
@@ -134,38 +136,35 @@ class NeuralClassifier(Classifier):
         (_, state), _ = self.encoder.forward(self.embedding.forward(ids, run)[0], run, state)
         return None, state
 
-    def lengths(self, tokens: Tokens) -> Ints:
-        """How many of each text's tokens are read."""
-        return np.asarray(np.minimum(tokens.lengths - 1, self.architecture.max_tokens))
+    def passages(self, tokens: Tokens) -> Passages:
+        return Passages.of(tokens, min(self.architecture.max_tokens, len(tokens.ids) + 1))
 
     def logits(self, tokens: Tokens) -> tuple[Floats, Array]:
-        ids, lengths = vocabulary_ids(tokens, self.tokenizer), self.lengths(tokens)
-        if (lengths < tokens.lengths - 1).any():
-            notify(
-                f"this model reads only the first {self.architecture.max_tokens:,} {self.tokenizer.unit}s "
-                "of a text"
-            )
+        """A long text's are the mean of its passages'."""
+        ids, passages = vocabulary_ids(tokens, self.tokenizer), self.passages(tokens)
         is_known = (ids != self.tokenizer.unknown_id) & (tokens.ids != END)
-        return self.logits_of(ids, tokens.starts[:-1], lengths), is_known
+        return passages.mean_by_text(self.logits_of(ids, passages.starts, passages.lengths)), is_known
 
     def contributions(self, tokens: Tokens) -> tuple[Floats, None]:
         """By occlusion: how far the logits fall when one token is hidden."""
-        ids, starts, lengths = (
-            vocabulary_ids(tokens, self.tokenizer),
-            tokens.starts[:-1],
-            self.lengths(tokens),
-        )
-        is_read = (tokens.places < tokens.per_token(lengths)) & (ids != self.blank_id)
-        texts = tokens.per_token(np.arange(len(tokens)))[is_read]
-        without = self.logits_of(ids, starts[texts], lengths[texts], tokens.places[is_read])
+        ids, passages = vocabulary_ids(tokens, self.tokenizer), self.passages(tokens)
+        starts, lengths = passages.starts, passages.lengths
+        passage = np.repeat(np.arange(len(starts)), lengths)
+        hidden = np.arange(len(passage)) - run_starts(lengths)[passage]
+        is_early = tokens.places[starts[passage] + hidden] < _MOST_EXPLAINED
+        if not is_early.all():
+            notify(f"a whole text is read, but only its first {_MOST_EXPLAINED:,} tokens are explained")
+        is_tried = is_early & (ids[starts[passage] + hidden] != self.blank_id)
+        passage, hidden = passage[is_tried], hidden[is_tried]
+        without = self.logits_of(ids, starts[passage], lengths[passage], hidden)
         falls = np.zeros((len(ids), len(self.labels)))
-        falls[is_read] = self.logits_of(ids, starts, lengths)[texts] - without
-        return falls, None
+        np.add.at(falls, starts[passage] + hidden, self.logits_of(ids, starts, lengths)[passage] - without)
+        return falls / tokens.per_token(passages.counts)[:, None], None
 
     def logits_of(
         self, ids: Ints, starts: Ints, lengths: Ints, hidden: Ints | None = None, pool: Pool | None = None
     ) -> Floats:
-        """The logits of the texts `ids[start : start + length]`, each without the token at `hidden`."""
+        """The logits of the passages `ids[start : start + length]`, each without the token at `hidden`."""
         logits = np.empty((len(starts), len(self.labels)))
         groups = list(alike_in_length(lengths, POSITIONS_AT_ONCE))
         is_large = int(lengths.sum()) > _WORTH_COMPILING
@@ -208,8 +207,3 @@ class NeuralClassifier(Classifier):
         model = cls(kind, tokenizer, counts, stored.settings("settings", Architecture), shapes_only)
         load_weights(model, stored)
         return model
-
-
-def padded(ids: Ints, starts: Ints, lengths: Ints) -> Ints:
-    """(T, B): a text in each column. What follows it there is never read, so any id will do."""
-    return ids.take(starts + np.arange(max(lengths.max(), 1))[:, None], mode="clip")

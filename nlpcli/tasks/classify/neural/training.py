@@ -20,7 +20,8 @@ from nlpcli.tasks.batches import Batches, alike_in_length
 from nlpcli.tasks.classify.classifier import Classifier
 from nlpcli.tasks.classify.course import LabelCourse, LabelLesson
 from nlpcli.tasks.classify.dataset import Dataset
-from nlpcli.tasks.classify.neural.model import POSITIONS_AT_ONCE, Architecture, NeuralClassifier, padded
+from nlpcli.tasks.classify.neural.model import POSITIONS_AT_ONCE, Architecture, NeuralClassifier
+from nlpcli.tasks.classify.neural.passages import padded
 from nlpcli.tasks.classify.tokens import END, Tokens, bare_tokenizer, folded_types, tokenize, vocabulary_ids
 from nlpcli.tasks.pretrained import Pretrained
 from nlpcli.tasks.request import Choices, Request
@@ -31,7 +32,7 @@ from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
 # Chosen on held-out parts of the SST-2 and TREC training sets.
 LEARNING_RATES = {"dan": 0.006, "cnn": 0.004, "rnn": 0.005, "lstm": 0.015, "gru": 0.015, "transformer": 0.003}
 EPOCHS = 6
-WORD_DROPOUT = 0.04
+WORD_DROPOUT, _RARE_COUNT = 0.0, 0.5
 WEIGHT_DECAY = 0.1
 MOST_WORDS = 30_000
 
@@ -47,25 +48,35 @@ class NeuralLesson(LabelLesson):
     def __init__(self, model: NeuralClassifier, tokens: Tokens, data: Dataset, batches: Batches) -> None:
         super().__init__(model, data, batches)
         self.ids = vocabulary_ids(tokens, model.tokenizer)
-        self.starts, self.lengths = tokens.starts[:-1], model.lengths(tokens)
+        self.passages, self.held_out = model.passages(tokens), model.passages(tokens[data.judged])
+        self.held_out_ids = vocabulary_ids(tokens[data.judged], model.tokenizer)
+        counts = np.bincount(
+            vocabulary_ids(tokens[data.training], model.tokenizer), minlength=model.tokenizer.size
+        )
+        # Hiding words at random teaches it <UNK>, and not to know a text by one rare word.
+        self.hiding = WORD_DROPOUT + _RARE_COUNT / (_RARE_COUNT + counts)
 
     def learn(self, share: Share, run: Pass) -> Outcome:
+        """Each time that a long text comes up, one of its passages stands for it."""
+        assert run.random is not None
         batch, loss = self.batches.at(share), 0.0
-        for group in alike_in_length(self.lengths[batch], POSITIONS_AT_ONCE):
-            rows = batch[group]
-            ids, weights = padded(self.ids, self.starts[rows], self.lengths[rows]), self.data.weights[rows]
-            if run.random is not None and self.network.architecture.dropout:
-                # Hiding words at random teaches it <UNK>, and not to lean on any one word.
-                ids[run.random.random(ids.shape) < WORD_DROPOUT] = self.network.blank_id
-            logits, backward = self.network.forward(ids, self.lengths[rows], run)
+        chosen = run.random.integers(self.passages.firsts[batch], self.passages.firsts[batch + 1])
+        starts, lengths = self.passages.starts[chosen], self.passages.lengths[chosen]
+        for group in alike_in_length(lengths, POSITIONS_AT_ONCE):
+            ids, rows = padded(self.ids, starts[group], lengths[group]), batch[group]
+            if self.network.architecture.dropout:
+                ids[run.random.random(ids.shape) < self.hiding[ids]] = self.network.blank_id
+            logits, backward = self.network.forward(ids, lengths[group], run)
             losses, d_logits = cross_entropy(logits, self.data.targets[rows])
-            backward(d_logits * weights[:, None])
-            loss += float(losses @ weights)
+            backward(d_logits * self.data.weights[rows, None])
+            loss += float(losses @ self.data.weights[rows])
         return Outcome(loss, len(batch))
 
     def held_out_logits(self, pool: Pool) -> Floats:
-        rows = self.data.judged
-        return self.network.logits_of(self.ids, self.starts[rows], self.lengths[rows], pool=pool)
+        starts, lengths, _ = self.held_out
+        return self.held_out.mean_by_text(
+            self.network.logits_of(self.held_out_ids, starts, lengths, pool=pool)
+        )
 
 
 class NeuralCourse(LabelCourse):
@@ -89,14 +100,12 @@ class NeuralCourse(LabelCourse):
         model.embedding.weight.frozen = bool(choices.freeze)
         table = model.embedding.weight
         table.lazy = model.kind in _LAZY or table.value.size > _LARGE_TABLE
-        lengths = model.lengths(tokens)
-        if cut := int((lengths < tokens.lengths - 1).sum()):
+        passages = model.passages(tokens)
+        if long := int((passages.counts > 1).sum()):
             most = counted(model.architecture.max_tokens, model.tokenizer.unit)
-            yield Note(
-                f"reading only the first {most} of {counted(cut, 'longer text')}; --max-tokens raises that"
-            )
+            yield Note(f"reading {counted(long, 'long text')} in passages of up to {most} (--max-tokens)")
 
-        batches = Batches(data.training, lengths, batch, choices.seed or 0)
+        batches = Batches(data.training, passages.lengths[passages.firsts[:-1]], batch, choices.seed or 0)
         steps = min(
             max(EPOCHS * batches.epoch_steps, _FEWEST_STEPS),
             max(_PLENTY_OF_STEPS, 2 * batches.epoch_steps),
@@ -115,7 +124,7 @@ class NeuralCourse(LabelCourse):
         pretrained = Pretrained(Path(choices.vectors), tokenizer) if choices.vectors else None
         shape = choices.over(Architecture(embedding=pretrained.size) if pretrained else Architecture())
         model = NeuralClassifier(kind, tokenizer, self.data.label_counts, shape, shapes_only)
-        positions = 2 * int(np.sort(model.lengths(tokens))[-batch:].sum())
+        positions = 2 * int(np.sort(model.passages(tokens).lengths)[-batch:].sum())
         require_room(
             model, positions * (20 * shape.embedding + 24 * model.reader.outputs * shape.layers), request
         )
