@@ -11,7 +11,7 @@ from nlpcli.render.visible import visible
 
 if TYPE_CHECKING:
     from nlpcli.core.arrays import Floats
-    from nlpcli.tasks.classify.classifier import Explanation
+    from nlpcli.tasks.classify.explanation import Explanation
     from nlpcli.tasks.classify.metrics import Evaluation
 
 _CORNER = "is / said"
@@ -39,6 +39,18 @@ def coloured_words(explanation: "Explanation", palette: Palette, sign: float = 1
         ]
         at = end
     return [segment for segment in [*line, Segment(visible(text[at:]))] if segment.text]
+
+
+def designed_sum(explanation: "Explanation", palette: Palette, sign: float = 1.0) -> list[Line]:
+    """A line for each designed feature, if there are any: x × w, and their product."""
+    names = max((len(term.name) for term in explanation.designed), default=0)
+    return [
+        [
+            Segment(f"{name:{names}} {value:6.3g} × {sign * weight:+.2f} = ", palette.muted),
+            Segment(f"{sign * value * weight:+.2f}" if value else " 0", None if value else palette.muted),
+        ]
+        for name, value, weight in explanation.designed
+    ]
 
 
 def flowed(line: Line, width: int) -> list[Line]:

@@ -111,9 +111,12 @@ def test_lexicons_carry_over_to_words_that_training_never_saw(nlpcli):
     (facts,) = nlpcli("info", "m", "--json").records
     w, x = facts["designed_weights"], answer["designed"]
     assert list(x.values()) == pytest.approx([1, 0, 1, 1, 1, np.log(6)])
-    z = (sum(w[name] * x[name] for name in x) + w["bias"]) / facts["temperature"]
+    z = sum(w[name] * x[name] for name in x) + w["bias"]
     assert 1 / (1 + np.exp(-abs(z))) == pytest.approx(answer["probability"], abs=1e-3)
-    assert "has_no = 1" in nlpcli("predict", "m", "--explain", stdin="no", terminal=True).out
+    toward_winner = sum(answer["designed_weights"][name] * x[name] for name in x) + answer["bias"]
+    assert toward_winner == pytest.approx(answer["score"], abs=1e-5)
+    assert "1 × " in nlpcli("predict", "m", "--explain", stdin="no", terminal=True).out
+    assert "[has_no=1×" in nlpcli("predict", "m", "--explain", stdin="no").out
 
 
 @pytest.mark.parametrize("options", [[], ["--model", "cnn", *SMALL]])

@@ -12,7 +12,8 @@ from nlpcli.files.tables.reading import open_texts
 from nlpcli.files.tables.records import Record, Table
 from nlpcli.files.tables.spreadsheet import Spreadsheet
 from nlpcli.render.visible import tsv_field
-from nlpcli.tasks.classify.classifier import Classifier, Explanation
+from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.explanation import Explanation
 
 _VALUES_AT_ONCE = 1 << 20  # texts times labels
 _EXPLAINED_AT_ONCE = 256
@@ -109,7 +110,6 @@ class _Answers:
         self.probabilities = [probabilities[range(len(texts)), rank].tolist() for rank in ranked]
         self.known_words: list[int] = known_words.tolist()
         self.explanations = model.explain(texts) if explain else []
-        self.designed = model.designed_values(texts) if explain else []
 
     def columns(self) -> tuple[list[str], list[list[Any]]]:
         """The names of the columns, and each text's cells."""
@@ -147,11 +147,12 @@ class _Answers:
             if len(top) > 1:
                 answer["top"] = top
             if self.explain:
-                text, _, _, score, bias, words = self.explanations[row]
+                text, _, _, score, bias, words, designed = self.explanations[row]
                 listed = [{"word": text[word.start : word.end], **word._asdict()} for word in words]
                 answer |= {"text": text, "score": score, "bias": bias, "words": listed}
-                if self.designed[row]:
-                    answer["designed"] = self.designed[row]
+                if designed:
+                    answer["designed"] = {name: value for name, value, _ in designed}
+                    answer["designed_weights"] = {name: weight for name, _, weight in designed}
             yield answer
 
     def show(self) -> None:
@@ -164,7 +165,6 @@ class _Answers:
             list(zip(*ranked, strict=True)),
             self.known_words,
             self.explanations,
-            self.designed,
         )
 
 
@@ -172,4 +172,7 @@ def _in_one_cell(explanation: Explanation) -> str:
     """`not:-0.310 bad:-1.207 (bias):+0.052`"""
     terms = [(explanation.text[start:end], contribution) for start, end, contribution in explanation.words]
     terms += [] if explanation.bias is None else [("(bias)", explanation.bias)]
-    return " ".join(f"{word}:{contribution:+.3f}" for word, contribution in terms)
+    shown = [f"{word}:{contribution:+.3f}" for word, contribution in terms]
+    return " ".join(
+        shown + [f"[{name}={value:.3g}×{weight:+.3f}]" for name, value, weight in explanation.designed]
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from nlpcli.cli import output
-from nlpcli.tasks.classify.classifier import Explanation
+from nlpcli.tasks.classify.explanation import Explanation
 from nlpcli.tasks.classify.metrics import Evaluation, LabelScore, Mistake
 
 _LONGEST_TEXT = 300
@@ -86,12 +86,11 @@ def show_answers(
     rankings: Sequence[Sequence[tuple[str, float]]],
     known_words: list[int],
     explanations: list[Explanation],
-    designed: list[dict[str, float]],
 ) -> None:
     """Each text beside its likeliest labels. An explanation colours its words, and lists the strongest."""
     from rich.segment import Segment
 
-    from nlpcli.render.classification import coloured_words, flowed, label_cell, label_width
+    from nlpcli.render.classification import coloured_words, designed_sum, flowed, label_cell, label_width
     from nlpcli.render.lines import fitted, printable, width_of
     from nlpcli.render.palette import Palette
     from nlpcli.render.visible import visible
@@ -108,7 +107,7 @@ def show_answers(
                 fitted([*head, Segment(visible(texts[row][:_LONGEST_TEXT]), palette.muted)], console.width)
             )
             continue
-        text, _, _, _, bias, words = explanations[row]
+        text, _, _, _, bias, words, _ = explanations[row]
         strongest = sorted(words, key=lambda word: -abs(word.contribution))[:_WORDS_LISTED]
         terms = [f"{text[start:end][:30]} {contribution:+.2f}  " for start, end, contribution in strongest]
         terms += [] if bias is None else [f"(bias {bias:+.2f})"]
@@ -116,10 +115,7 @@ def show_answers(
         room = max(console.width - width_of(indent), 10)
         body = flowed(coloured_words(explanations[row], palette), room)
         body += flowed([Segment(visible(term), palette.muted) for term in terms], room)
-        if values := [
-            Segment(f"{name} = {value:.3g}  ", palette.muted) for name, value in designed[row].items()
-        ]:
-            body += flowed(values, room)
+        body += designed_sum(explanations[row], palette)
         lines += [[*head, *body.pop(0)] if width_of(head) == width_of(indent) else head]
         lines += [indent + line for line in body]
     console.print(printable(lines), end="")

@@ -16,6 +16,7 @@ from nlpcli.files.text import normalized
 from nlpcli.nn.history import History
 from nlpcli.nn.layer import Layer
 from nlpcli.nn.losses import softmax
+from nlpcli.tasks.classify.explanation import Explanation, Term, placed
 from nlpcli.tasks.classify.settings import LINEAR, MODELS
 from nlpcli.tasks.classify.tokens import END, Tokens, single_spaced, tokenize
 from nlpcli.tasks.saving import Savable
@@ -30,25 +31,6 @@ _CHARACTERS_AT_ONCE = 1 << 22
 class Predictions(NamedTuple):
     probabilities: Floats  # (N, K), in the order of the model's labels
     known_words: Ints  # (N,): with none, the answer is little more than a guess
-
-
-class Word(NamedTuple):
-    """`text[start:end]` of an explanation, and what it adds to the score."""
-
-    start: int
-    end: int
-    contribution: float
-
-
-class Explanation(NamedTuple):
-    """`score` is the winner's logit less the others' mean: with two labels, its log-odds."""
-
-    text: str
-    probabilities: Floats
-    known_words: int
-    score: float
-    bias: float | None  # a linear model's; with the words' contributions it sums to the score
-    words: list[Word]
 
 
 class Classifier(Layer, Savable):
@@ -106,22 +88,22 @@ class Classifier(Layer, Savable):
         contrasts = (K * (logits.argmax(axis=1)[:, None] == np.arange(K)) - 1) / (K - 1) / self.temperature
         shares = (by_token * tokens.per_token(contrasts)).sum(axis=1)
         probabilities, known = softmax(logits / self.temperature), tokens.per_text(is_known, np.int64)
-        explanations = []
+        explanations, designed = [], self.designed_terms(tokens, contrasts)
         for row, text in enumerate(texts):
             span = slice(tokens.starts[row], tokens.starts[row + 1])
             pieces = [tokens.types[each] for each in tokens.ids[span].tolist() if each != END]
             *own, of_end = shares[span].tolist()
-            words = _placed(text, pieces if tokens.codes is None else self.tokenizer.pieces(text), own)
+            words = placed(text, pieces if tokens.codes is None else self.tokenizer.pieces(text), own)
             own_bias = None if bias is None else float(bias @ contrasts[row]) + of_end
             score = float(logits[row] @ contrasts[row])
             explanations.append(
-                Explanation(text, probabilities[row], int(known[row]), score, own_bias, words)
+                Explanation(text, probabilities[row], int(known[row]), score, own_bias, words, designed[row])
             )
         return explanations
 
-    def designed_values(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        """Each text's designed features by name, if the model has any."""
-        return [{} for _ in texts]
+    def designed_terms(self, tokens: Tokens, contrasts: Floats) -> list[list[Term]]:
+        """Each text's designed features, if the model has any. Its score is its logits times its contrast."""
+        return [[] for _ in contrasts]
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -166,6 +148,11 @@ class Classifier(Layer, Savable):
         model.temperature = stored.value("temperature", float)
         stored.require(1e-6 < model.temperature < math.inf, "its temperature is out of range")
         model.held_out = stored.value("held_out", dict)
+        are_measures = all(
+            name.isidentifier() and type(each) in (int, float) for name, each in model.held_out.items()
+        )
+        stored.require(are_measures, "its held-out measures are not numbers")
+        stored.require(min(counts.values()) > 0, "a label has no rows")
         model.columns = stored.settings("columns", Columns) if "columns" in stored.header else None
         model.history = History.from_stored(stored.part("history"))
         return model
@@ -176,22 +163,3 @@ def _batches(texts: Sequence[str]) -> list[slice]:
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 50) // _CHARACTERS_AT_ONCE
     firsts = np.flatnonzero(np.diff(ends, prepend=-1)).tolist()
     return list(map(slice, firsts, [*firsts[1:], len(texts)]))
-
-
-def _placed(text: str, pieces: list[str], contributions: list[float]) -> list[Word]:
-    """Where each token stands. One that is no text of its own, such as half a character, joins the next."""
-    words: list[Word] = []
-    at, owed = 0, 0.0
-    for piece, contribution in zip(pieces, contributions, strict=True):
-        piece = piece.strip()
-        start = text.find(piece, at, at + len(piece) + 8) if piece else -1
-        if start < 0:
-            owed += contribution
-            continue
-        at = start + len(piece)
-        words.append(Word(start, at, contribution + owed))
-        owed = 0.0
-    if owed:
-        start, end, contribution = words.pop() if words else Word(0, len(text), 0.0)
-        words.append(Word(start, end, contribution + owed))
-    return words

@@ -1,6 +1,6 @@
 """The linear classifier: z = W·x + b."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from nlpcli.files.container import Stored
 from nlpcli.nn.layer import Parameter
 from nlpcli.nn.weights import load_weights, weights_of
 from nlpcli.tasks.classify.classifier import Classifier
+from nlpcli.tasks.classify.explanation import Term
 from nlpcli.tasks.classify.linear.bag_loops import NO_FEATURE
 from nlpcli.tasks.classify.linear.designed import designed_features
 from nlpcli.tasks.classify.linear.features import Features
@@ -73,21 +74,25 @@ class LinearClassifier(Classifier):
             total += _shared_out(terms, PATTERNS[family].back, tokens) if family in PATTERNS else terms
         return total
 
-    def designed_values(self, texts: Sequence[str]) -> list[dict[str, float]]:
-        if DESIGNED not in self.weights or not texts:
-            return super().designed_values(texts)
-        X = designed_features(tokenize(texts, self.tokenizer), self.features.lexicons).X
-        return [dict(zip(self.features.designed_names, x, strict=True)) for x in X.round(6).tolist()]
+    def designed_terms(self, tokens: Tokens, contrasts: Floats) -> list[list[Term]]:
+        if DESIGNED not in self.weights:
+            return super().designed_terms(tokens, contrasts)
+        X = designed_features(tokens, self.features.lexicons).X.round(6)
+        W = contrasts @ as_logits(self.weights[DESIGNED].value).T
+        names = self.features.designed_names
+        return [list(map(Term, names, x, w)) for x, w in zip(X.tolist(), W.tolist(), strict=True)]
+
+    def designed_weights(self) -> dict[str, Any]:
+        """After calibration. With two labels, w and b of P(second) = σ(w·x + b); with more, lists."""
+        rows = np.vstack([self.weights[DESIGNED].value, self.bias.value]).astype(float) / self.temperature
+        return dict(
+            zip([*self.features.designed_names, "bias"], rows.round(4).squeeze().tolist(), strict=True)
+        )
 
     def describe(self) -> dict[str, Any]:
         widths = {name: self.features.width(name) for name in self.weights}
         facts = super().describe() | {"vocab_size": widths.get(WORDS, 0), "features": widths}
-        if DESIGNED in self.weights:
-            rows = np.vstack([self.weights[DESIGNED].value, self.bias.value]).astype(float).round(4).squeeze()
-            facts["designed_weights"] = dict(
-                zip([*self.features.designed_names, "bias"], rows.tolist(), strict=True)
-            )
-        return facts
+        return facts | ({"designed_weights": self.designed_weights()} if DESIGNED in self.weights else {})
 
     def to_stored(self) -> Stored:
         stored = super().to_stored()

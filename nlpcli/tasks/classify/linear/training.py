@@ -45,6 +45,9 @@ def train_linear(
         logits = yield from fit.first()
         verdict, metrics = data.conclude(model, logits, choices.calibrate is not False)
         yield from fit.final(own_rows)
+    if DESIGNED in model.weights and len(model.labels) == 2:
+        terms = ", ".join(f"{name} {weight:+.2f}" for name, weight in model.designed_weights().items())
+        yield Note(f'weights toward "{model.labels[1][:40]}": {terms}')
     if control.wants_samples:
         yield Sample(len(model.history.training), data.glimpse(model))
     is_refitted = len(own_rows) > len(data.training)

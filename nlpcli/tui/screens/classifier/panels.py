@@ -11,6 +11,7 @@ from nlpcli.render.classification import (
     MatrixLayout,
     coloured_words,
     confusion_matrix,
+    designed_sum,
     flowed,
     label_cell,
     label_width,
@@ -18,7 +19,7 @@ from nlpcli.render.classification import (
 from nlpcli.render.lines import Line, as_many_as_fit, fitted, wrapped
 from nlpcli.render.palette import Palette
 from nlpcli.render.visible import visible
-from nlpcli.tasks.classify.classifier import Explanation
+from nlpcli.tasks.classify.explanation import Explanation
 from nlpcli.tasks.classify.metrics import Evaluation, Mistake
 from nlpcli.tui.screens.classifier.intake import Answered
 from nlpcli.tui.widgets.canvas import Canvas
@@ -28,7 +29,7 @@ def word_lines(
     labels: tuple[str, ...], explanation: Explanation, width: int, height: int, palette: Palette
 ) -> list[Line]:
     """The coloured text, and under it the strongest words with their numbers, and a legend."""
-    text, probabilities, known_words, _, bias, words = explanation
+    text, probabilities, known_words, _, bias, words, _ = explanation
     if not words:
         return _remark(
             "Type a sentence above, and each word takes the colour of the label that it pulls toward.",
@@ -50,6 +51,7 @@ def word_lines(
         else [Segment("It knows none of these words.", palette.warm)],
         palette.shade_legend(visible(ends[0]), visible(ends[1])),
     ]
+    footer = [*designed_sum(explanation, palette, sign)[: max(height - 3, 0)], *footer]
     room = max(height - len(footer), 1)
     body = flowed(coloured_words(explanation, palette, sign), width)[-room:]
     return [*body, *[[]] * (room - len(body)), *footer]

@@ -1,0 +1,52 @@
+"""Why a classifier gave its answer: each word's part in the winning label's score."""
+
+from typing import NamedTuple
+
+from nlpcli.core.arrays import Floats
+
+
+class Word(NamedTuple):
+    """`text[start:end]` of an explanation, and what it adds to the score."""
+
+    start: int
+    end: int
+    contribution: float
+
+
+class Term(NamedTuple):
+    """A designed feature, which adds `value * weight` to the score."""
+
+    name: str
+    value: float
+    weight: float
+
+
+class Explanation(NamedTuple):
+    """`score` is the winner's logit less the others' mean: with two labels, its log-odds."""
+
+    text: str
+    probabilities: Floats
+    known_words: int
+    score: float
+    bias: float | None  # a linear model's; with the words' contributions it sums to the score
+    words: list[Word]
+    designed: list[Term]
+
+
+def placed(text: str, pieces: list[str], contributions: list[float]) -> list[Word]:
+    """Where each token stands. One that is no text of its own, such as half a character, joins the next."""
+    words: list[Word] = []
+    at, owed = 0, 0.0
+    for piece, contribution in zip(pieces, contributions, strict=True):
+        piece = piece.strip()
+        start = text.find(piece, at, at + len(piece) + 8) if piece else -1
+        if start < 0:
+            owed += contribution
+            continue
+        at = start + len(piece)
+        words.append(Word(start, at, contribution + owed))
+        owed = 0.0
+    if owed:
+        start, end, contribution = words.pop() if words else Word(0, len(text), 0.0)
+        words.append(Word(start, end, contribution + owed))
+    return words
