@@ -36,7 +36,7 @@ SCREENS = {
     "merges, 50,000 tokens": ("merges english.txt", "new token", "", [HOME, DOWN, PAGE_DOWN, END, UP]),
     "vectors, 40 MB of text": ("vectors", "Neighbours", "", [*"file\r", DOWN, "\r"]),
     "classifier, 17 MB table": ("topics topics.tsv", "Probabilities", "", [*"/the file"]),
-    "tags": ("tags", "encoder alone", "\x15", [*"The cat sat"]),
+    "tags": ("tags", "Type a sentence", "", [*"The cat sat"]),
 }
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.events import Control, Event, Events, Note, Progress
+from nlpcli.core.threads import Pool, default_threads
 from nlpcli.core.wording import counted
 from nlpcli.nn.layer import Pass, Probe
 from nlpcli.nn.losses import cross_entropy
@@ -23,7 +24,7 @@ from nlpcli.tasks.language.model import LanguageModel
 PLACES = 64  # in the text, over which the norms are averaged
 
 _RUN_UP = 50  # tokens read before the furthest state, so that it is a typical one
-_NUMBERS_AT_ONCE = 1 << 23
+_BATCH, _NUMBERS_AT_ONCE = 8, 1 << 26
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,25 @@ def gradient_norms(model: LanguageModel, windows: Ints, distance: int) -> dict[s
     for parameter in encoder.parameters().values():
         parameter.value = parameter.value.astype(np.float64)  # a plain RNN soon falls below float32's range
     T, B = windows.shape
-    at_once = max(_NUMBERS_AT_ONCE // (16 * T * encoder.outputs * len(encoder.layers)), 1)
-    means = {state: np.zeros(distance + 1) for state in encoder.cell.states}
-    probe = Probe()
-    run = Pass(compiled=True, probe=probe)
-    for ids in np.split(windows, range(at_once, B, at_once), axis=1):
+    fit_at_once = max(_NUMBERS_AT_ONCE // (16 * T * encoder.outputs * len(encoder.layers)), 1)
+    batch = min(_BATCH, fit_at_once)
+
+    def norms_of(ids: Ints) -> list[Floats]:
+        probe = Probe()
+        run = Pass(compiled=True, probe=probe)
         X = model.embedding.weight.value[ids[:-1]].astype(np.float64)
-        (H, _), encoder_backward = encoder.forward(X, run.restart())
+        (H, _), encoder_backward = encoder.forward(X, run)
         logits, output_backward = model.output.forward(H[-1], run)
         dH = np.zeros_like(H)
         dH[-1] = output_backward(cross_entropy(logits, ids[-1])[1])
         with np.errstate(all="ignore"):  # a gradient may also explode
             encoder_backward(dH)
-            for state, mean in means.items():
-                layers = [layer[state][::-1][: distance + 1] for layer in probe.gradients.values()]
-                mean += _norms(np.concatenate(layers, axis=-1)).sum(axis=1) / B
-    return means
+            by_state = ([layer[state] for layer in probe.gradients.values()] for state in encoder.cell.states)
+            return [_norms(np.concatenate(layers, axis=-1)[::-1][: distance + 1]) for layers in by_state]
+
+    with Pool(default_threads(most=fit_at_once // batch)) as pool:
+        norms = pool.map(norms_of, np.split(windows, range(batch, B, batch), axis=1))
+    return dict(zip(encoder.cell.states, np.concatenate(norms, axis=-1).mean(axis=-1), strict=True))
 
 
 def _norms(vectors: Floats) -> Floats:
