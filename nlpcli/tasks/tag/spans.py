@@ -69,6 +69,6 @@ def well_formed_pairs(tags: Sequence[str]) -> Array:
     for k, tag in enumerate(tags):
         if parts_of(tag)[0] in "IE":
             allowed[:, k] = False
-            for j in np.flatnonzero(types == types[k]):
+            for j in np.flatnonzero(types == types[k]).tolist():
                 allowed[j, k] = continues(tags[j], tag)
     return allowed

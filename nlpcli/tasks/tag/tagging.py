@@ -1,5 +1,6 @@
 """Using a tagger: many sentences at once, of any length."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import NamedTuple
@@ -20,6 +21,16 @@ MARGIN = 32  # tokens of context that a part has on each side
 _POSITIONS_AT_ONCE = 2048
 _WORTH_COMPILING = 1500  # tokens
 _BYTES_FOR_A_SCORE = 72  # the CRF holds several arrays of them, in double precision
+
+
+class _Memory(threading.local):
+    """A thread's `Pass` outlasts a call: fresh memory for each block of a file would cost a sixth more."""
+
+    def __init__(self) -> None:
+        self.run = Pass()
+
+
+_this_thread = _Memory()
 
 
 class Tagged(NamedTuple):
@@ -74,7 +85,8 @@ def score_groups(
     groups = [nonempty[rows] for rows in alike_in_length(text.lengths[nonempty], _POSITIONS_AT_ONCE)]
 
     def work(share: list[Ints]) -> None:
-        run = Pass(compiled=len(text.ids) > _WORTH_COMPILING)
+        run = _this_thread.run
+        run.compiled = len(text.ids) > _WORTH_COMPILING
         for rows in share:
             positions, lengths = text.positions(rows), text.lengths[rows]
             use(Group(positions, lengths, _scores(model, words, text.ids[positions], lengths, run)))
