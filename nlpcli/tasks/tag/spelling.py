@@ -16,7 +16,6 @@ from nlpcli.files.container import Stored, pack_strings
 # A feature is its kind's letter and then its value. The letter alone stands for any unknown value.
 KINDS = "wSabc1234"
 
-_WORDS_REMEMBERED, _LONGEST_REMEMBERED = 1 << 15, 20
 _LONG_RUN = re.compile(r"(.)(?=\1\1)", re.DOTALL)  # all of a run but its last two
 
 
@@ -60,7 +59,6 @@ class Features:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.ids = {name: row for row, name in enumerate(dict.fromkeys([*KINDS, *names]))}
-        self._rows: dict[str, tuple[int, ...]] = {}  # a stream's common words come in every block
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -77,14 +75,9 @@ class Features:
 
     def encode(self, words: Sequence[str]) -> Ints:
         """(len(words), len(KINDS)): each word's rows."""
-        rows = itertools.chain.from_iterable([self._rows.get(word) or self._rows_of(word) for word in words])
+        names = itertools.chain.from_iterable(map(features_of, words))
+        rows = map(self.ids.get, names, itertools.cycle(range(len(KINDS))))
         return np.fromiter(rows, np.int64, len(words) * len(KINDS)).reshape(-1, len(KINDS))
-
-    def _rows_of(self, word: str) -> tuple[int, ...]:
-        rows = tuple(map(self.ids.get, features_of(word), range(len(KINDS))))
-        if len(word) <= _LONGEST_REMEMBERED and len(self._rows) < _WORDS_REMEMBERED:
-            self._rows[word] = rows
-        return rows
 
     def rarity(self, word: str) -> float:
         """Its rank among the features, the commonest first. That of an unknown word is infinite."""
