@@ -18,9 +18,10 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
 from nlpcli.core.kernels import inline, kernel
+from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.core.kernels.primitives.lanes import LANES
 from nlpcli.core.kernels.primitives.tanh import tanh
-from nlpcli.vectors.row_operations import add_rows, dot, padded_zeros, prefetch_row, set_row
+from nlpcli.vectors.row_operations import add_rows, padded_zeros, prefetch_row, set_dots, set_row
 
 # A step adds up gradients that were all taken at one point. Many more than these would overshoot.
 _MOST_CONTEXTS_A_STEP = 10
@@ -87,8 +88,7 @@ def _descend(
     targets = scratch.targets
     hiddens = _find_hidden(v, contexts, is_cbow, scratch)
     for i in range(hiddens):
-        for k in range(len(targets)):
-            scratch.scores[i * len(targets) + k] = dot(scratch.hidden, i, u, targets[k])
+        set_dots(scratch.scores[i * len(targets) :], scratch.hidden, i, u, targets)
     if measure:
         _measure_loss(hiddens, scratch)
     _find_steps(hiddens, rate, scratch)
@@ -101,7 +101,7 @@ def _descend(
         )
     for k in range(len(targets)):  # u += η Σ e h
         for i in range(hiddens):
-            scratch.weights[i] = scratch.steps[i * len(targets) + k]
+            scratch.weights[i] = scratch.steps[unsigned(i * len(targets) + k)]
         add_rows(u, targets[k], scratch.weights, scratch.hidden, scratch.counting[:hiddens])
 
 
@@ -138,7 +138,8 @@ def _find_steps(hiddens: int, rate: np.float32, scratch: Scratch) -> None:
     targets, scores, steps = scratch.targets, scratch.scores, scratch.steps
     for block in range(0, hiddens * len(targets), LANES):  # whole blocks become vector instructions
         for lane in range(LANES):
-            steps[block + lane] = -rate * (_HALF + _HALF * tanh(_HALF * scores[block + lane]))
+            at = unsigned(block + lane)
+            steps[at] = -rate * (_HALF + _HALF * tanh(_HALF * scores[at]))
     for i in range(hiddens):
         steps[i * len(targets)] += rate
     for k in range(1, len(targets)):

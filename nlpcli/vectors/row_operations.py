@@ -4,6 +4,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints, aligned_empty
 from nlpcli.core.kernels import inline
+from nlpcli.core.kernels.primitives.bits import unsigned
 from nlpcli.core.kernels.primitives.lanes import LANES, load, multiply_add, spread, store, total
 from nlpcli.core.kernels.primitives.memory import prefetch
 
@@ -16,12 +17,18 @@ def padded_zeros(height: int, width: int) -> Floats:
 
 
 @inline
-def dot(left: Floats, i: int, right: Floats, j: int) -> float:
-    """`left[i] · right[j]`"""
-    sums = spread(0)
-    for at in range(0, left.shape[1], LANES):
-        sums = multiply_add(load(left, i, at), load(right, j, at), sums)
-    return total(sums)
+def set_dots(dots: Floats, left: Floats, i: int, right: Floats, rows: Ints) -> None:
+    """`dots[k] = left[i] · right[rows[k]]`, three at a time."""
+    for p in range(0, len(rows), 3):
+        q, r = min(p + 1, len(rows) - 1), min(p + 2, len(rows) - 1)
+        first, second, third = rows[unsigned(p)], rows[unsigned(q)], rows[unsigned(r)]
+        a = b = c = spread(0)
+        for at in range(0, left.shape[1], LANES):
+            shared = load(left, i, at)
+            a = multiply_add(shared, load(right, first, at), a)
+            b = multiply_add(shared, load(right, second, at), b)
+            c = multiply_add(shared, load(right, third, at), c)
+        dots[unsigned(p)], dots[unsigned(q)], dots[unsigned(r)] = total(a), total(b), total(c)
 
 
 @inline
@@ -34,27 +41,21 @@ def set_row(target: Floats, i: int, scale: float, source: Floats, j: int) -> Non
 @inline
 def add_rows(target: Floats, i: int, weights: Floats, source: Floats, rows: Ints) -> None:
     """`target[i] += Σ weights[k] * source[rows[k]]`"""
-    at, width = 0, target.shape[1]
-    while at + 4 * LANES <= width:  # four sums side by side, so that none waits for its last addition
-        a, b = load(target, i, at), load(target, i, at + LANES)
-        c, d = load(target, i, at + 2 * LANES), load(target, i, at + 3 * LANES)
+    last = target.shape[1] - LANES
+    for p in range(0, target.shape[1], 4 * LANES):
+        # Four sums side by side, so that none waits for its last addition. At the end, some coincide.
+        q, r, s = min(p + LANES, last), min(p + 2 * LANES, last), min(p + 3 * LANES, last)
+        a, b, c, d = load(target, i, p), load(target, i, q), load(target, i, r), load(target, i, s)
         for k in range(len(rows)):
-            weight, row = spread(weights[k]), rows[k]
-            a = multiply_add(weight, load(source, row, at), a)
-            b = multiply_add(weight, load(source, row, at + LANES), b)
-            c = multiply_add(weight, load(source, row, at + 2 * LANES), c)
-            d = multiply_add(weight, load(source, row, at + 3 * LANES), d)
-        store(target, i, at, a)
-        store(target, i, at + LANES, b)
-        store(target, i, at + 2 * LANES, c)
-        store(target, i, at + 3 * LANES, d)
-        at += 4 * LANES
-    while at < width:
-        a = load(target, i, at)
-        for k in range(len(rows)):
-            a = multiply_add(spread(weights[k]), load(source, rows[k], at), a)
-        store(target, i, at, a)
-        at += LANES
+            weight, row = spread(weights[unsigned(k)]), rows[unsigned(k)]
+            a = multiply_add(weight, load(source, row, p), a)
+            b = multiply_add(weight, load(source, row, q), b)
+            c = multiply_add(weight, load(source, row, r), c)
+            d = multiply_add(weight, load(source, row, s), d)
+        store(target, i, p, a)
+        store(target, i, q, b)
+        store(target, i, r, c)
+        store(target, i, s, d)
 
 
 @inline

@@ -1,5 +1,5 @@
 for n in 1 2 3; do
-  echo "The good king wore a crown, and the bad queen baked bread. A list of lists is no string."
+  echo "The good king wore a crown, and the bad queen baked bread."
 done > book.txt
 cat > counts.csv <<END
 word,data,eat,result,sugar
