@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -40,15 +41,21 @@ def save_states(path: Path, shape: tuple[int, int], windows: Iterable[Rows]) -> 
         waiting: dict[str, IO[bytes]] = defaultdict(lambda: stack.enter_context(TemporaryFile(dir=folder)))
         kinds: dict[str, np.dtype[Any]] = {}
         done = batches = 0
-        with _array_in(archive, "values", np.dtype(np.float32), shape) as member:
+        with (
+            _array_in(archive, "values", np.dtype(np.float32), shape) as member,
+            ThreadPoolExecutor(1) as writer,
+        ):
+            writing = writer.submit(member.write, b"")
             for tokens, columns, values in windows:
-                member.write(np.ascontiguousarray(values).data)
+                writing.result()  # each window is written while the model reads the next
+                writing = writer.submit(member.write, np.ascontiguousarray(values).data)
                 strings = np.array(tokens, f"U{min(max(1, *map(len, tokens)), LONGEST_TOKEN)}")
                 for name, column in (columns | {"tokens": strings}).items():
                     np.save(waiting[name], column)
                     kinds[name] = np.promote_types(kinds.get(name, column.dtype), column.dtype)
                 done, batches = done + len(tokens), batches + 1
                 yield Progress("reading", done, count, "tokens")
+            writing.result()
         if done != count:
             raise NlpcliError("the text changed while it was being read; save the states of a copy")
         for name, parts in waiting.items():
