@@ -7,19 +7,21 @@ from functools import partial
 
 import numpy as np
 
+from nlpcli.core.arrays import Ints
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
 from nlpcli.files.text import DEFAULT_ENCODING
 from nlpcli.tokenizers.bpe.definition import spaces_between_words
 from nlpcli.tokenizers.bpe.labels import spelling_of
 from nlpcli.tokenizers.bpe.scanner import fields
-from nlpcli.tokenizers.bpe.stripes import STRIPE_BYTES, arriving, is_utf8, stripes
+from nlpcli.tokenizers.bpe.stripes import arriving, is_utf8, stripes
 from nlpcli.tokenizers.bpe.tokenizer import BytePairTokenizer
 from nlpcli.tokenizers.bpe.workers import StripeError, naming_lines, thread_count
 from nlpcli.tokenizers.memo import Memo
 from nlpcli.tokenizers.rows import byte_rows
 
 _MEMORY = 70_000_000  # bytes
+_IDS_AT_ONCE = 1 << 17
 _SHOWN_BYTES = 40
 _LIST_MARKS_TO_SPACES = bytes.maketrans(b"[,]", b"   ")  # ids as Python and jq print them
 
@@ -93,26 +95,28 @@ class _Decoder:
 
 
 def _decode_array(tokenizer: BytePairTokenizer, source: Source) -> Iterator[bytes]:
-    with source.open() as file:
-        try:
-            version = np.lib.format.read_magic(file)
-            read_header = (
-                np.lib.format.read_array_header_1_0
-                if version == (1, 0)
-                else np.lib.format.read_array_header_2_0
+    try:
+        yield from map(tokenizer.spell, _saved_ids(source))
+    except NlpcliError as error:
+        raise NlpcliError(f"{source.name}: {error}") from error
+
+
+def _saved_ids(source: Source) -> Iterator[Ints]:
+    npy = np.lib.format
+    try:
+        with source.open() as file:
+            is_first_version = npy.read_magic(file) == (1, 0)
+            shape, _, dtype = (npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0)(
+                file
             )
-            shape, _, dtype = read_header(file)
-            if len(shape) != 1 or dtype.kind not in "iu":
+            if len(shape) != 1 or shape[0] < 0 or dtype.kind not in "iu":
                 raise ValueError(f"it holds {dtype} in the shape {shape}")
-            for start in range(0, shape[0], STRIPE_BYTES // 8):
-                count = min(shape[0] - start, STRIPE_BYTES // 8)
-                yield tokenizer.spell(np.frombuffer(file.read(count * dtype.itemsize), dtype, count))
-        except (ValueError, EOFError) as error:
-            raise NlpcliError(
-                f"{source.name}: is not a whole .npy file with one row of ids ({error})"
-            ) from error
-        except NlpcliError as error:
-            raise NlpcliError(f"{source.name}: {error}") from error
+            for start in range(0, shape[0], _IDS_AT_ONCE):
+                count = min(shape[0] - start, _IDS_AT_ONCE)
+                yield np.frombuffer(file.read(count * dtype.itemsize), dtype, count)
+    except Exception as error:  # numpy parses the header as Python, which can fail in any way
+        cause = str(error).partition("\n")[0][:80]
+        raise NlpcliError(f"is not a whole .npy file with one row of ids ({cause})") from error
 
 
 def _shown(part: bytes) -> str:

@@ -3,8 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
-from nlpcli.tokenizers.bpe.rules import END_OF_WORD, Added, Rules, compiled
+from nlpcli.core.errors import NlpcliError
+from nlpcli.tokenizers.bpe.rules import END_OF_WORD, PATTERNS, Added, Rules, compiled
+
+_PATIENCE = 2.0  # seconds, and as much again for each 100,000 characters: a hundred times what is usual
 
 
 class PlainSplitter:
@@ -64,9 +68,16 @@ def _stripped(data: bytes, at_start: bool, at_end: bool) -> bytes:
 def _isolate(source: str, text: str) -> list[str]:
     """The matches and whatever lies between them, so that no text is lost."""
     pattern = compiled(source)
-    if not pattern.groups and sum(map(len, matches := pattern.findall(text))) == len(text) and all(matches):
-        return matches
-    edges = sorted({0, len(text), *(edge for match in pattern.finditer(text) for edge in match.span())})
+    # A pattern that goes back and forth could take years, and a thread cannot be stopped.
+    seconds = None if source in PATTERNS.values() else _PATIENCE * (1 + len(text) / 100_000)
+    try:
+        matches = [] if pattern.groups else pattern.findall(text, timeout=seconds)
+        if sum(map(len, matches)) == len(text) and all(matches):
+            return matches
+        spans = [match.span() for match in pattern.finditer(text, timeout=seconds)]
+    except TimeoutError as error:
+        raise NlpcliError(f"the split pattern {source} is far too slow on this text; simplify it") from error
+    edges = sorted({0, len(text), *chain.from_iterable(spans)})
     return list(map(text.__getitem__, map(slice, edges, edges[1:])))
 
 

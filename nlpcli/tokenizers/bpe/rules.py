@@ -1,5 +1,6 @@
 """What happens before any merge: the text is cut into words, which no token may cross."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -18,6 +19,8 @@ _LEADER = r"[^\r\n\p{L}\p{N}]?"
 _UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _LLAMA3 = rf"(?i:{_CONTRACTIONS})|{_LEADER}\p{{L}}+|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|{_SPACES}"
+_REPEAT = re.compile(r"(.)\{([0-9]{1,12})", re.DOTALL)  # what it follows, and its least count
+_MOST_UNROLLED = 10**6
 
 GPT2 = _CONTRACTIONS + r"| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 EACH_DIGIT = r"\p{N}"
@@ -58,12 +61,7 @@ class Rules:
         if self.scheme not in SCHEMES:
             raise NlpcliError(f"{self.scheme} is not a scheme; choose from {', '.join(SCHEMES)}")
         for source in set(self.patterns) - set(PATTERNS.values()):
-            import regex
-
-            try:
-                compiled(source)
-            except (regex.error, RecursionError, OverflowError) as error:
-                raise NlpcliError(f"the split pattern {source} is not valid: {error}") from error
+            _check_pattern(source)
 
     @property
     def pattern_names(self) -> list[str]:
@@ -82,3 +80,18 @@ def find_pattern(name_or_source: str) -> str:
 def compiled(source: str) -> "regex.Pattern[str]":
     """Sets may nest, and case folds a character at a time, as in the Rust engines."""
     return pattern("(?V1-f)" + source)
+
+
+def _check_pattern(source: str) -> None:
+    import regex
+
+    # The library unrolls repeats as it compiles, and those of groups may be nested.
+    repeats = [(last, max(int(count), 1)) for last, count in _REPEAT.findall(source)]
+    of_groups = math.prod(count for last, count in repeats if last == ")")
+    if of_groups * max([count for last, count in repeats if last != ")"], default=1) > _MOST_UNROLLED:
+        raise NlpcliError(f"the split pattern {source} has repeats that multiply to over {_MOST_UNROLLED:,}")
+    try:
+        source.encode()  # or it could not be saved
+        compiled(source)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise NlpcliError(f"the split pattern {source} is not valid: {error}") from error

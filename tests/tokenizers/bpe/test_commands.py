@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from nlpcli.tokenizers.bpe import load_tokenizer
+from nlpcli.tokenizers.bpe import definition, load_tokenizer
 from tests.tokenizers.bpe import naive
 from tests.tokenizers.bpe.conftest import LECTURE
 
@@ -201,6 +201,9 @@ def test_saved_forms_of_a_text_give_the_same_words(nlpcli):
         ("train --scheme words --special <s>", "text", "needs the bytes scheme"),
         ("train --special a", "text", "not yet a token"),
         ("train --pattern (", "text", "is not valid"),
+        ("train --pattern \udcff+", "text", "is not valid"),
+        ("train --pattern (?V0)a+", "text", "is not valid"),
+        ("train --pattern (a{9999}){9999}", "text", "has repeats that multiply"),
         ("train --pattern gpt5", "text", "no split pattern is called gpt5"),
         ("train --init TOK --scheme words", "text", "has the bytes scheme"),
         ("train --init TOK -o TOK", "text", "is also an input"),
@@ -223,6 +226,11 @@ def test_bad_input_is_named(nlpcli, tok, tmp_path, monkeypatch, arguments, stdin
         in nlpcli("bpe", *[tok if word == "TOK" else word for word in arguments.split()], stdin=stdin).error
     )
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pattern_that_would_never_end_is_stopped(nlpcli, monkeypatch):
+    monkeypatch.setattr(definition, "_PATIENCE", 0.05)
+    assert "far too slow" in nlpcli("bpe", "train", "--pattern", r"(a|aa)+\1b", stdin="a" * 99 + " b").error
 
 
 def test_an_unknown_id_names_its_line_in_any_stripe(nlpcli, tiny_stripes, tok):
