@@ -165,6 +165,16 @@ def test_a_resumed_run_ends_as_an_unbroken_one(choices, nlpcli):
     assert Path("resumed").read_bytes() == Path("whole").read_bytes()
 
 
+@pytest.mark.parametrize("kind", ["nb", "logreg"])
+def test_a_stopped_linear_fit_leaves_the_earlier_model_alone(kind):
+    destination = Destination(Path(write("m", "earlier")))
+    job = train_classifier(Request(find_sources([REVIEWS]), [], Choices(model=kind), destination))
+    next(event for event in job if isinstance(event, Step))
+    with pytest.raises(KeyboardInterrupt):
+        job.throw(KeyboardInterrupt)
+    assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
+
+
 def test_each_line_gets_one_answer_and_unknown_ones_are_marked(nlpcli, model):
     run = nlpcli("predict", model, stdin="great food\n\nzzqx\nrude\u2028staff\x0c!")
     rows = [line.split("\t") for line in run.out.split("\n")[:-1]]

@@ -47,7 +47,7 @@ class ClassifierPage(Page):
         Binding("left", "move(0, -1)"),
         Binding("right", "move(0, 1)"),
         Binding("enter", "open", "open", tooltip="Read the cell's texts, or go back to the matrix"),
-        Binding("slash", "type", "type", tooltip="Type a sentence, or edit the one on view"),
+        Binding("i,slash", "type", "type", tooltip="Type a sentence, or edit the one on view"),
     ]
     SCOPED_CSS = False
     DEFAULT_CSS = """
@@ -107,7 +107,9 @@ class ClassifierPage(Page):
         self._choose_text(event.row)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action == "type" or self._matrix.evaluation is not None or bool(self._texts.rows)
+        if action == "type":
+            return not self._field.has_focus
+        return self._matrix.evaluation is not None or bool(self._texts.rows)
 
     def action_move(self, down: int, right: int) -> None:
         if self._field.has_focus:
