@@ -190,6 +190,7 @@ def test_a_lone_columns_unfamiliar_header_is_not_classified(header):
 
     rows = [text for _, text in ROWS]
     assert texts(rows) == texts(["Text", *rows]) == texts([header, *rows], header=True) == rows
+    assert texts([header, "Text", *rows], header=True) == rows
     with pytest.raises(NlpcliError, match=r"line 1: .* --header or --no-header"):
         texts([header, *rows])
 

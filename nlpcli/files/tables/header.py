@@ -49,6 +49,10 @@ def named_header(rows: list[Row], options: TableOptions, precedent: Precedent) -
     for at, row in enumerate(top):
         if all(each.matches(row.cells, loosely=False) for each in wanted):
             return at
+    if options.header and all(
+        len(row.cells) == 1 for row in top
+    ):  # over a lone column, a title looks like a row
+        return next((at for at, row in enumerate(top[:4]) if wanted[0].matches(row.cells, loosely=False)), 0)
     at = _below_titles(rows)
     names = [cell.strip() for cell in rows[at].cells]
     loosely = all(each.matches(names) for each in wanted) or any(

@@ -87,6 +87,10 @@ class ClassifierPage(Page):
         yield Horizontal(self._matrix, self._texts, id="evidence")
 
     def on_mount(self) -> None:
+        if terms := len(self._explanation.designed):
+            self.query_one("#answer").styles.min_height = (
+                terms + 5
+            )  # with the text, its words, a legend and borders
         example = command_line("tui", self.path, "test.csv")
         self._matrix.waiting = f"To see where it goes wrong, name a labelled file:\n\n{example}"
         if self._intake:
