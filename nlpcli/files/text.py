@@ -3,6 +3,7 @@
 import codecs
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import MAX_LINE_CHARACTERS
@@ -20,17 +21,23 @@ def normalized(text: str) -> str:
 def read_text(source: Source, encoding: str = DEFAULT_ENCODING, exact: bool = False) -> Iterator[str]:
     """The text in pieces of bounded size, as it arrives. Pieces end between words, at a line end if any.
 
-    `exact` leaves CRLF and NFD as they are, for a command that writes its input out again.
+    `exact` leaves line ends and NFD as they are, for a command that writes its input out again.
     """
-    tidy = str if exact else normalized
+    pieces = _pieces(source, encoding)
+    first = next(pieces, "")
+    ends_in_cr = "\r" in first and "\n" not in first  # as some Mac programs save it
+    for piece in filter(None, chain([first], pieces)):
+        yield piece if exact else normalized(piece.replace("\r", "\n") if ends_in_cr else piece)
+
+
+def _pieces(source: Source, encoding: str) -> Iterator[str]:
     pending = ""
     for text in _decoded(source, encoding):
         pending += text
         while cut := pending.rfind("\n") + 1 or _cut_in_long_line(pending):
-            yield tidy(pending[:cut])
+            yield pending[:cut]
             pending = pending[cut:]
-    if pending:
-        yield tidy(pending)
+    yield pending
 
 
 def read_lines(source: Source, encoding: str = DEFAULT_ENCODING, exact: bool = False) -> Iterator[list[str]]:

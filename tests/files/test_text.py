@@ -30,6 +30,7 @@ def arriving(data, size):
         (TEXT.encode("utf-8-sig"), "utf-8-sig"),
         (TEXT.encode("utf-8-sig"), "UTF8"),
         (TEXT.replace("\n", "\r\n").encode(), "utf-8-sig"),
+        (TEXT.replace("\n", "\r").encode(), "utf-8-sig"),
         (unicodedata.normalize("NFD", TEXT).encode(), "utf-8-sig"),
         (TEXT.encode("utf-16"), "utf-16"),
     ],
@@ -46,7 +47,12 @@ def test_long_lines_are_cut_without_changing_the_text(text, size):
 
 
 def test_only_lf_ends_a_line():
-    assert lines_of(Source("x", data="a\n\nb\u2028c\x0cd\ne".encode())) == ["a", "", "b\u2028c\x0cd", "e"]
+    assert lines_of(Source("x", data="a\n\nb\u2028c\x0cd\ne\rf".encode())) == [
+        "a",
+        "",
+        "b\u2028c\x0cd",
+        "e\rf",
+    ]
 
 
 def test_a_line_past_the_limit_is_refused():
