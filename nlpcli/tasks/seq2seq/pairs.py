@@ -88,9 +88,7 @@ def _pair(text: str, file: str, line: int) -> Pair:
     source, *others = [_unquoted(field.strip()) for field in text.rstrip().split("\t")]
     if source and len(others) == 1:
         return Pair(source, others[0], file, line)
-    if len(others) > 1 and "\r" in text:
-        cause = "holds several lines that end in a lone CR; save the file with LF or CRLF line ends"
-    elif len(others) > 1:
+    if len(others) > 1:
         cause = f"has {len(others) + 1} columns; keep only the source and the target, as `cut -f1,2` does"
     elif others:
         cause = "has no source before its tab; fill it in or remove the line"

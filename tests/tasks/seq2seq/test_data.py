@@ -69,7 +69,7 @@ def test_pairs_as_a_spreadsheet_saves_them_and_cat_joins_them():
     saved = 'source\ttarget\n"say ""hi"""\t"hi"\nsource\ttarget\na\tb\n'
     pairs = [pair[:2] for batch in read_pairs([text_source(saved)]) for pair in batch]
     assert pairs == [('say "hi"', '"hi"'), ("a", "b")]
-    with pytest.raises(NlpcliError, match="lone CR"):
-        list(read_pairs([text_source("a\tb\rc\td\r")]))
+    (from_a_mac,) = read_pairs([text_source("a\tb\rc\td\r")])
+    assert [pair[:2] for pair in from_a_mac] == [("a", "b"), ("c", "d")]
     with pytest.raises(NlpcliError, match="every field in quotes"):
         list(read_pairs([text_source('"a"\t"b"\n"c"\t"d"\n')]))

@@ -22,6 +22,7 @@ def read(source, **expected):
     [
         CLEAN,
         CLEAN.rstrip(),
+        CLEAN.replace("\n", "\r"),
         "\ufeff" + CLEAN.replace("\n", "\r\n").replace("ë", "e\u0308"),
         CLEAN.replace("\t", " "),
         CLEAN.replace("\n\n", "\n\t\n"),
@@ -79,8 +80,6 @@ def test_conllu_words_are_the_rows_with_whole_numbers(treebank):
         ("a\nb\tO\nc\tO\n", {}, "line 1: has 1 field"),
         (CLEAN + "a\tb\tO\n", {}, "line 7: has 3 fields"),
         ("a\nb\n", {}, "line 1: has no tag"),
-        (CLEAN.replace("\n", "\r"), {}, "line 1: its lines end in CR alone"),
-        (f"# a\r1\ta{ROW[:-1]}\r", {"format": "conllu"}, "line 1: its lines end in CR alone"),
         ("Some names\n\n" + CLEAN, {}, "line 1: has no tab, unlike the next sentence"),
         ('"a"\t"O"\n', {}, "line 1: its fields are in quotes"),
         (CLEAN, {"label": "ner"}, "--label ner is not among its 2 columns"),
