@@ -41,7 +41,7 @@ class VectorsPage(Page):
         Binding("up", "move(-1)", priority=True),
         Binding("enter,right", "walk", "walk", tooltip="Go to the chosen neighbour"),
         Binding("left,backspace", "back", "back", tooltip="Go back one step"),
-        Binding("i,slash", "type", "type", tooltip="Type a word or an analogy"),
+        Binding("i", "type", "type", tooltip="Type a word or an analogy"),
         Binding("r", "random", "random", tooltip="Go to a common word, at random"),
         Binding("w", "wordnet", "WordNet", tooltip="Mark the synonyms and antonyms that WordNet knows"),
     ]
