@@ -164,18 +164,9 @@ def main(data, *parts):
         for part in parts or ("linear", "nb", "large", "predict", "dan", "cnn", "lstm"):
             kind = part if part in ("dan", "cnn", "lstm") else "logreg"
             warm_up = [] if kind == "logreg" else ["--steps", 2]  # compiles its loops
-            run(
-                [
-                    *NLPCLI,
-                    "train",
-                    data / "sst2" / "train.tsv",
-                    "-o",
-                    scratch / "model",
-                    "--model",
-                    kind,
-                    *warm_up,
-                ]
-            )
+            for name in SETS:
+                files = data / name / "train.tsv", data / name / "test.tsv"
+                run(ours(*files, scratch / "model", "--model", kind, *warm_up))
             if kind == "logreg":
                 globals()[part](data, scratch)
             else:

@@ -3,6 +3,7 @@
 It holds a tenth of the rows out, keeps the weights with the best calibrated loss on them, and prints its
 test accuracy. Batches are of texts of like length, and AdamW is the fused one.
 It updates all embeddings in each step, where nlpcli's LSTM updates those that it used, at a higher rate.
+It keeps the usual recipe, without nlpcli's mean of the weights and extra dropout of rare words.
 """
 
 import copy

@@ -23,6 +23,7 @@ class Recipe:
     warm_up: int = 10  # steps over which the rate climbs from zero
     weight_decay: float = 0.0
     clip: float = 1.0  # the greatest norm of a gradient; 0 for no limit
+    averaging: float = 0.0  # validate and keep the weights' mean over about this share of the steps so far
     validations: int = 10  # spread evenly over the run
     patience: int | None = None  # stop after this many validations without a new best
     seed: int = 0
@@ -32,7 +33,14 @@ class Recipe:
         if self.schedule not in SCHEDULES:
             raise NlpcliError(f"{self.schedule} is not a schedule; choose from {', '.join(SCHEDULES)}")
         positive = [self.steps, self.learning_rate, self.validations, self.parts, self.seconds or 1]
-        others = [self.warm_up, self.weight_decay, self.clip, self.seed, MAX_THREADS - self.parts]
+        others = [
+            self.warm_up,
+            self.weight_decay,
+            self.clip,
+            self.averaging,
+            self.seed,
+            MAX_THREADS - self.parts,
+        ]
         if not all(value > 0 for value in positive) or not all(value >= 0 for value in others):
             raise NlpcliError("a training setting is out of range")
 

@@ -13,6 +13,7 @@ from nlpcli.core.interrupts import uninterrupted
 from nlpcli.core.kernels.kernel import Patience
 from nlpcli.core.threads import Pool
 from nlpcli.files.container import Stored
+from nlpcli.nn.averaging import RunningMean
 from nlpcli.nn.history import History
 from nlpcli.nn.layer import Pass
 from nlpcli.nn.lesson import Lesson, Outcome, Share
@@ -42,6 +43,7 @@ class Trainer:
         self.at = Position()
         self.history = History()
         self.best_weights = {name: value.copy() for name, value in weights_of(lesson.network).items()}
+        self._mean = RunningMean(weights_of(lesson.network), recipe.averaging)
         self.gradient_norm = 0.0
         self.has_diverged = False
         self._carried: list[Floats | None] = [None] * recipe.parts
@@ -72,6 +74,7 @@ class Trainer:
             self.optimizer.apply(gradients, update, pool)
             self._carried = [outcome.carried for outcome in outcomes]
             self.at.step += 1
+            self._mean.follow(self.at.step)
             self.at.seen += count
             self.history.training.append((self.at.seen, loss))
         if self.at.step % _RECENT_STEPS == 0:
@@ -85,6 +88,10 @@ class Trainer:
 
     def validate(self, pool: Pool) -> Validation:
         """Measure the network on held-out data, and remember its weights if they are the best yet."""
+        with self._mean.in_use():
+            return self._validate(pool)
+
+    def _validate(self, pool: Pool) -> Validation:
         loss, metrics = self.lesson.validate(pool)
         if not loss < 10 * self._starting_loss():
             raise self._diverged(f"on held-out data is {loss:.3g}")
@@ -149,4 +156,5 @@ class Trainer:
 
     def _arrays(self) -> dict[str, Floats]:
         best = {f"best.{name}": value for name, value in self.best_weights.items()}
-        return best | {f"optimizer.{name}": value for name, value in self.optimizer.memory.items()}
+        means = {f"mean.{name}": value for name, value in self._mean.means.items()}
+        return best | means | {f"optimizer.{name}": value for name, value in self.optimizer.memory.items()}

@@ -153,12 +153,12 @@ def test_pretrained_vectors_can_be_frozen_and_a_model_fine_tuned(nlpcli):
 def test_a_resumed_run_ends_as_an_unbroken_one(choices, nlpcli):
     def job(output):
         return train_classifier(
-            Request(find_sources([REVIEWS]), [], Choices(steps=30, **choices), Destination(Path(output)))
+            Request(find_sources([REVIEWS]), [], Choices(steps=60, **choices), Destination(Path(output)))
         )
 
     list(job("whole"))
     broken = job("resumed")
-    next(event for event in broken if isinstance(event, Step) and event.step > 10)
+    next(event for event in broken if isinstance(event, Step) and event.step > 40)
     broken.close()
     assert len(nlpcli("predict", "resumed.ckpt", stdin="fine").out.split("\t")) == 3
     assert nlpcli("train", REVIEWS, "-o", "resumed", "--resume", "resumed.ckpt").code == 0

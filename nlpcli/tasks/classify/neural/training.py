@@ -32,12 +32,14 @@ from nlpcli.tokenizers.vocabulary import RESERVED, Vocabulary
 # Chosen on held-out parts of the SST-2 and TREC training sets.
 LEARNING_RATES = {"dan": 0.006, "cnn": 0.004, "rnn": 0.005, "lstm": 0.015, "gru": 0.015, "transformer": 0.003}
 EPOCHS = 6
-WORD_DROPOUT, _RARE_COUNT = 0.0, 0.5
+WORD_DROPOUT = 0.04
+RARE_COUNT = 0.5  # a word seen this often would be hidden half the time
+AVERAGING = 0.3
 WEIGHT_DECAY = 0.1
 MOST_WORDS = 30_000
 
-# A lazy step updates only the embeddings that it used. Gated cells learn better so, and the others a
-# little worse, so for them it waits until the table is large enough to slow each step.
+# A lazy step updates only the embeddings that it used. Gated cells learn better so, and at a constant rate.
+# The others do a little worse, so for them it waits until the table is large enough to slow each step.
 _LAZY, _LARGE_TABLE = ("lstm", "gru"), 1 << 21
 _FEWEST_STEPS, _PLENTY_OF_STEPS = 400, 4000
 
@@ -54,7 +56,7 @@ class NeuralLesson(LabelLesson):
             vocabulary_ids(tokens[data.training], model.tokenizer), minlength=model.tokenizer.size
         )
         # Hiding words at random teaches it <UNK>, and not to know a text by one rare word.
-        self.hiding = WORD_DROPOUT + _RARE_COUNT / (_RARE_COUNT + counts)
+        self.hiding = WORD_DROPOUT + RARE_COUNT / (RARE_COUNT + counts)
 
     def learn(self, share: Share, run: Pass) -> Outcome:
         """Each time that a long text comes up, one of its passages stands for it."""
@@ -110,9 +112,15 @@ class NeuralCourse(LabelCourse):
             max(EPOCHS * batches.epoch_steps, _FEWEST_STEPS),
             max(_PLENTY_OF_STEPS, 2 * batches.epoch_steps),
         )
-        rate = 0.5 if choices.optimizer == "sgd" else LEARNING_RATES[model.kind]
-        decay = 0.0 if choices.optimizer == "sgd" else WEIGHT_DECAY
-        recipe = Recipe(steps, learning_rate=rate, weight_decay=decay, validations=10, patience=4)
+        recipe = Recipe(steps, learning_rate=0.5, patience=4)
+        if choices.optimizer != "sgd":
+            recipe = dataclasses.replace(
+                recipe,
+                learning_rate=LEARNING_RATES[model.kind],
+                schedule="constant" if model.kind in _LAZY else "linear",
+                weight_decay=WEIGHT_DECAY,
+                averaging=AVERAGING,
+            )
         started = Started(model.title, "rows", data.baselines())
         lesson = NeuralLesson(model, tokens, data, batches)
         return Plan(model, lesson, recipe, batch, batches.epoch_steps, data.hash(), started)
