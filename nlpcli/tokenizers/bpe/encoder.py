@@ -92,9 +92,9 @@ def _codes(words: Rows, scheme: str) -> tuple[Array, Ints]:
     bounds = words.bounds - words.bounds[0]
     if scheme == "bytes":
         return words.flat, bounds
-    characters_before = np.concatenate([[0], np.cumsum(words.flat & 0xC0 != 0x80)])
+    continuations = np.flatnonzero(words.flat & 0xC0 == 0x80)
     code_points = words.flat.tobytes().decode().encode("utf-32-le")
-    return np.frombuffer(code_points, "<u4"), characters_before[bounds]
+    return np.frombuffer(code_points, "<u4"), bounds - np.searchsorted(continuations, bounds)
 
 
 def _alphabet(model: MergeModel) -> Ints:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from nlpcli.tokenizers.bpe.definition import PlainSplitter, any_of, in_nfc, with_word_ends
+from nlpcli.tokenizers.bpe.kinds import LINE_FEED
 from nlpcli.tokenizers.bpe.rules import EACH_DIGIT, GPT2, PATTERNS, Added, Rules
 from nlpcli.tokenizers.bpe.scanner import Scanner, fields
 from nlpcli.tokenizers.bpe.spans import SpanMemory
@@ -40,7 +41,7 @@ class WordSplitter(PlainSplitter):
     def _quick_way(self, added: list[bytes]) -> Callable[[bytes], Rows] | None:
         patterns = self.rules.patterns
         if self.rules.scheme == "words":
-            ended = Memo(lambda new: byte_rows([*map(with_word_ends, new.to_bytes())]), np.uint8, _MEMORY)
+            ended = Memo(_each_with_word_ends, np.uint8, _MEMORY)
             return lambda data: fields(ended.joined(fields(data)).tobytes())
         if patterns in ([GPT2], [EACH_DIGIT, GPT2]):
             scanner, apart = (
@@ -69,3 +70,12 @@ class WordSplitter(PlainSplitter):
         if self.by_line:
             return re.sub(rb"\n(?=[^ \n])", b"\n ", b"\n" + text)[1:]
         return text if text.startswith(b" ") else b" " + text
+
+
+def _each_with_word_ends(pieces: Rows) -> Rows:
+    """In one call, as a line each. A piece holds an LF only at its end."""
+    texts = pieces.to_bytes()
+    lines = with_word_ends(b"\n".join([text.removesuffix(b"\n") for text in texts])).split(b"\n")
+    return byte_rows(
+        [line + b"\n" if text[-1] == LINE_FEED else line for text, line in zip(texts, lines, strict=True)]
+    )
