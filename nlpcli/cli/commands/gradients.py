@@ -31,7 +31,7 @@ _FURTHEST = 1000
     help="How many tokens back, up to 1,000.  [default: 100, or 50 in the experiment]",
 )
 @click.option(
-    "--steps", type=options.COUNT, metavar="N", help="Of each run of the experiment.  [default: 600]"
+    "--steps", type=options.COUNT, metavar="N", help="Of each run of the experiment.  [default: 1000]"
 )
 @options.tui
 @options.seed()

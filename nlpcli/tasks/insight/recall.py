@@ -28,11 +28,11 @@ MODELS = ("rnn", "lstm")
 KEYS, FILLERS = "ABCDEFGH", "abcdefgh"
 CHANCE = 1 / len(KEYS)
 REMEMBERED = 0.9  # the accuracy that counts as remembering
-HIDDEN, STEPS = 32, 600
+HIDDEN, STEPS = 32, 1000
 
 _GAPS = (2, 5, 10, 20, 50, 100, 200, 500)
 _BATCH, _TEST_SEQUENCES = 32, 512
-_FORGET_BIAS = 5.0
+_INPUT_BIAS, _FORGET_BIAS = -1.0, 5.0
 _LEARNING_RATE = 0.003
 
 
@@ -54,7 +54,9 @@ class Recall(Lesson):
         self.network = LanguageModel(tokenizer, shape, random_start(seed))
         if kind == "lstm":
             # An LSTM starts with f near 1, as is usual. At f = 0.5 it would halve its gradient at each step.
-            self.network.encoder.layers[0].bias_ih.value[HIDDEN : 2 * HIDDEN] = _FORGET_BIAS
+            # A low i keeps the small letters from filling the cell before it has learned to pass them over.
+            bias = self.network.encoder.layers[0].bias_ih.value
+            bias[:HIDDEN], bias[HIDDEN : 2 * HIDDEN] = _INPUT_BIAS, _FORGET_BIAS
         self.gap, self.seed, self.chance_loss = gap, seed, math.log(tokenizer.size)
         self._keys, self._fillers = tokenizer.ids_of(KEYS), tokenizer.ids_of(FILLERS)
         self.test = self.sequences(np.random.default_rng([seed, 0]), _TEST_SEQUENCES)

@@ -68,8 +68,13 @@ class KeyHints(KeyBar):
         shared: dict[str, Button] = {}
         active = self.screen.active_bindings
         for node, binding, enabled, _ in active.values():
-            is_only_way_out = binding.key == "ctrl+q" and "q" not in active  # as it is while typing
-            if enabled and (binding.show or is_only_way_out):
+            # While typing, Textual still counts the slash as a key; and only ctrl+q is left to quit with.
+            is_shown = (
+                binding.show
+                if "q" in active
+                else binding.key == "ctrl+q" or (binding.show and binding.key != "slash")
+            )
+            if enabled and is_shown:
                 key = Segment(f" {self.app.get_key_display(binding)}", palette.warm + palette.strong)
                 hint = [key, Segment(f" {binding.description} ", palette.muted)]
                 (shared if node is self.app else own).setdefault(binding.action, (hint, binding.key))

@@ -50,8 +50,7 @@ class TrainingPage(Page):
         #side { display: none; }
         #brief { display: block; }
     }
-    .-short TrainingPage.-sharing { height: 11fr; #words, #brief { display: none; } }
-    .-short Playback.-sharing { height: 7fr; }
+    .-short TrainingPage.-sharing { #words, #brief { display: none; } }
     TrainingPage.-from-file #words { height: 3; min-height: 3; }
     .-tall TrainingPage.-sharing { layout: grid; grid-size: 2 3; grid-rows: 2 1 1fr; grid-columns: 3fr 2fr; }
     .-tall TrainingPage.-sharing {
