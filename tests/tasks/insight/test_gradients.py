@@ -84,7 +84,7 @@ def test_a_short_text_is_measured_as_far_as_it_reaches(nlpcli, untrained, saved)
 
 
 def test_the_lstm_learns_a_gap_over_which_the_rnns_gradient_vanishes(nlpcli):
-    result = nlpcli("gradients", "--distance", 20, "--json")
+    result = nlpcli("gradients", "--distance", 20, "--steps", 600, "--json")
     at = {(each["model"], each["distance"]): each for each in result.records}
     assert at["rnn", 2]["accuracy"] > 0.95 and at["rnn", 20]["accuracy"] < 0.3
     assert at["lstm", 20]["accuracy"] > 0.95
