@@ -39,7 +39,7 @@ class Convolving(Layer):
     def forward(self, X: Floats, run: Pass, lengths: Ints) -> tuple[Floats, Backward]:
         maxima, backwards = [], []
         for convolution in self.convolutions:
-            matches, convolution_backward = convolution.forward(X, run, lengths)
+            matches, convolution_backward = convolution.forward(X, run, lengths, pooled=True)
             best, pool_backward = max_pool(matches, run, lengths)
             maxima.append(best)
             backwards.append(in_reverse([convolution_backward, pool_backward]))
