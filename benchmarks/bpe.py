@@ -6,14 +6,13 @@ TEXTS holds english.txt (59 MB) and multilingual.txt (20 MB). tokenizers 1.0 has
 installed beside 0.23, so it needs an interpreter of its own.
 """
 
-import compileall
 import filecmp
 import shlex
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import IMPORT_BASELINE, NLPCLI, ROOT, print_header, print_machine, print_row, race, run
+from measure import IMPORT_BASELINE, NLPCLI, print_header, print_machine, print_row, race, run
 
 PEERS = Path(__file__).with_name("bpe_peers.py")
 BPE = [*NLPCLI, "bpe"]
@@ -99,7 +98,6 @@ def lines(texts, folder, gpt2):
 
 
 def main(text_folder, gpt2, other_python, *parts):
-    compileall.compile_dir(ROOT / "nlpcli", quiet=1)  # as installing does
     print_machine()
     with tempfile.TemporaryDirectory() as scratch:
         folder, english = Path(scratch), Path(text_folder, "english.txt")

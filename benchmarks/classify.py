@@ -4,7 +4,6 @@ DATA holds sst2/ and trec/, each with train.tsv and test.tsv of `label<TAB>text`
 processes, training plus testing. The parts are: linear nb large predict dan cnn lstm.
 """
 
-import compileall
 import json
 import random
 import shlex
@@ -160,7 +159,6 @@ def neural(kind, data, scratch):
 
 def main(data, *parts):
     print_machine()
-    compileall.compile_dir(ROOT / "nlpcli", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as folder:
         data, scratch = Path(data), Path(folder)
         for part in parts or ("linear", "nb", "large", "predict", "dan", "cnn", "lstm"):

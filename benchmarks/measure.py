@@ -1,5 +1,6 @@
 """Timing whole processes side by side. Every benchmark here is built on this."""
 
+import compileall
 import os
 import platform
 import statistics
@@ -55,6 +56,8 @@ def race(commands: Mapping[str, Command], repeats: int = 3) -> dict[str, Run]:
 
 
 def print_machine() -> None:
+    """Each benchmark's first call, which also writes our bytecode, as installing does."""
+    compileall.compile_dir(ROOT / "nlpcli", quiet=1)
     probe = "import numpy, threadpoolctl; print(threadpoolctl.threadpool_info()[0].get('architecture'))"
     kernel = run([sys.executable, "-c", probe]).stdout.strip()
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, BLAS {kernel}")

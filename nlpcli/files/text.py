@@ -21,13 +21,14 @@ def normalized(text: str) -> str:
 def read_text(source: Source, encoding: str = DEFAULT_ENCODING, exact: bool = False) -> Iterator[str]:
     """The text in pieces of bounded size, as it arrives. Pieces end between words, at a line end if any.
 
-    `exact` leaves line ends and NFD as they are, for a command that writes its input out again.
+    `exact` leaves CRLF and NFD as they are, for a command that writes its input out again.
     """
     pieces = _pieces(source, encoding)
     first = next(pieces, "")
     ends_in_cr = "\r" in first and "\n" not in first  # as some Mac programs save it
     for piece in filter(None, chain([first], pieces)):
-        yield piece if exact else normalized(piece.replace("\r", "\n") if ends_in_cr else piece)
+        text = piece.replace("\r", "\n") if ends_in_cr else piece
+        yield text if exact else normalized(text)
 
 
 def _pieces(source: Source, encoding: str) -> Iterator[str]:
