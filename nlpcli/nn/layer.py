@@ -19,7 +19,7 @@ Backward: TypeAlias = Callable[[Floats], Floats]
 # Makes a parameter's first value from its shape and spread. See `random_start`.
 Start: TypeAlias = Callable[[tuple[int, ...], float], Floats]
 
-_MOST_VALUES = 1 << 60  # past this, numpy cannot even describe an array
+_MOST_VALUES = 1 << 60  # numpy cannot describe more; no file or memory will match this many either
 
 
 @dataclass(eq=False)
@@ -39,9 +39,7 @@ def random_start(seed: int, dtype: DTypeLike = np.float32) -> Start:
 
 def shapes_only(shape: tuple[int, ...], spread: float) -> Floats:
     """A `Start` that takes no memory: for weights about to be loaded, or only counted."""
-    if math.prod(shape) > _MOST_VALUES:
-        raise MemoryError
-    return np.broadcast_to(np.float32(0), shape)
+    return np.broadcast_to(np.float32(0), shape if math.prod(shape) <= _MOST_VALUES else _MOST_VALUES)
 
 
 class Layer:

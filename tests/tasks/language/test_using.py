@@ -151,6 +151,7 @@ def test_a_short_generation_imports_nothing_heavy(spawn, char_model, monkeypatch
     [
         lambda stored: stored.header["settings"].update(hidden=49),
         lambda stored: stored.header["settings"].update(hidden=10**30),
+        lambda stored: stored.header["settings"].update(hidden=2**62),
         lambda stored: stored.header["settings"].update(layers=10**9),
         lambda stored: stored.header["settings"].update(model="other"),
         lambda stored: stored.header.pop("tokenizer"),
