@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
-from nlpcli.files.text import DEFAULT_ENCODING, read_lines
+from nlpcli.files.text import read_lines
 
 _USUAL = "a word and then its count, as in: low 5"
 _COUNT = "(?P<count>[0-9]{1,18})"
@@ -23,12 +23,7 @@ _ROWS_JUDGED = 100
 
 
 def table_rows(source: Source, encoding: str) -> Iterator[tuple[str, int]]:
-    return _rows(any_lines(source, encoding), source.name)
-
-
-def any_lines(source: Source, encoding: str = DEFAULT_ENCODING) -> Iterator[str]:
-    """Lines, also where they end in CR as on old Macs. That is safe where no word holds white space."""
-    return chain.from_iterable("\r".join(batch).split("\r") for batch in read_lines(source, encoding))
+    return _rows(chain.from_iterable(read_lines(source, encoding)), source.name)
 
 
 def rows_if_table(text: str) -> dict[str, int]:

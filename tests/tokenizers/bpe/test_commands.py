@@ -37,6 +37,7 @@ def test_the_lectures_nine_merges(nlpcli, lecture):
         "Word,Frequency\n" + LECTURE.replace(" ", ","),
         '"word";"n";\n"low";"5";\nlower; 2;\nnewest;6;\nwidest;3;\n;;\n',
         "      5 low\n      2 lower\n      6 newest\n      3 widest\n      1 \n",
+        LECTURE.replace("\n", "\r"),
         "5 low\n2 lower\n\n6 newest\n3 widest",
     ],
 )
@@ -170,7 +171,7 @@ def test_a_comma_is_part_of_a_word_unless_all_rows_have_one(nlpcli):
 
 def test_counts_may_pass_32_bits(nlpcli):
     assert (
-        nlpcli("bpe", "train", "--from-counts", stdin=f"ab {2**40}\r\n\ncd 0\rab\t1").out
+        nlpcli("bpe", "train", "--from-counts", stdin=f"ab {2**40}\r\n\ncd 0\nab\t1").out
         == f"1\ta\tb\t{2**40 + 1}\n"
     )
 

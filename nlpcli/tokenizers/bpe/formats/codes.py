@@ -8,7 +8,7 @@ import numpy as np
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.files.sources import Source
-from nlpcli.tokenizers.bpe.count_tables import any_lines
+from nlpcli.files.text import read_lines
 from nlpcli.tokenizers.bpe.labels import WORD_END_SIGN
 from nlpcli.tokenizers.bpe.model import WORD_SYMBOLS
 from nlpcli.tokenizers.bpe.rules import END_OF_WORD, Rules
@@ -19,7 +19,7 @@ _HEADER = "#version:"
 
 
 def read(data: bytes) -> BytePairTokenizer:
-    lines = list(any_lines(Source("its text", data=data)))
+    lines = [line for batch in read_lines(Source("its text", data=data)) for line in batch]
     version = lines[0].removeprefix(_HEADER).strip() if lines and lines[0].startswith(_HEADER) else None
     if version not in (None, "0.1", "0.2"):
         raise NlpcliError(f"is of version {version}, which nlpcli does not support; it reads 0.1 and 0.2")
