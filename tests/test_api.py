@@ -1,3 +1,4 @@
+import re
 import unicodedata
 from pathlib import Path
 
@@ -33,8 +34,28 @@ def test_a_language_model_answers_as_in_the_shell(nlpcli):
     (written,) = nlpcli("generate", path, line, "-n", 20, "--seed", 3, "--top-k", 4, "--json").records
     assert api.complete(model, line, 20, seed=3, top_k=4) == written["text"]
     assert api.score(model, [line]) == [nlpcli("score", path, "--json", stdin=line).records[0]["loss"]]
-    measured = api.evaluate_language_model(model, api.text_source(line))
+    measured = api.evaluate(model, api.text_source(line))
     assert vars(measured) == nlpcli("eval", path, "--json", stdin=line).records[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "measure"),
+    [
+        ("classifier-nb", "label,text\ngood,a fine song\nbad,a fine song\nbad,awful\n", "accuracy"),
+        ("tagger-lstm", "Bo\tB-PER\nsaw\tO\nRiga\tB-PER\n", "accuracy"),
+        ("translator", "a c\tc a\nb\tq\n", "exact_match"),
+    ],
+)
+def test_each_model_is_measured_as_in_the_shell(nlpcli, name, file, measure):
+    path = STORED / f"{name}.safetensors"
+    report = api.evaluate(api.load(path), api.text_source(file))
+    found = report.summary()[measure] if name == "tagger-lstm" else getattr(report, measure)
+    assert 0 < found == nlpcli("eval", path, "--json", stdin=file).records[0][measure] < 1
+
+
+def test_the_page_names_everything():
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    assert [name for name in api.__all__ if not re.search(rf"[`.]{name}\b", page)] == []
 
 
 @pytest.mark.parametrize(

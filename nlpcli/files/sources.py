@@ -108,9 +108,10 @@ def _opening(path: Path) -> bytes:
         return file.read(8 + len(_OUR_HEADER))
 
 
-def find_sources(names: Iterable[Input]) -> list[Source]:
+def find_sources(names: Input | Iterable[Input]) -> list[Source]:
     """The sources for a command's `FILE...`, where none means standard input."""
-    sources = [find_source(name) for name in list(names) or ["-"]]
+    listed = [names] if isinstance(names, str | os.PathLike | Source) else list(names)
+    sources = [find_source(name) for name in listed or ["-"]]
     for source in sources:
         if source.path is not None and source.path.is_file() and _OUR_HEADER in _opening(source.path):
             raise NlpcliError(f"{source.name}: is a model, tokenizer or vector file, where text is expected")

@@ -30,7 +30,6 @@ def training(
 ) -> Generator[Event, None, Any]:
     """A job that yields events, and whose value is the model. `choices` are the fields of `Choices`."""
     output, init, resume = (None if name is None else Path(name) for name in (output, init, resume))
-    valid = [valid] if isinstance(valid, str) or not isinstance(valid, Sequence) else valid
     sources, held_out = find_sources([file, *more_files]), find_sources(valid) if valid else []
     destination = Destination(output, resume, restart)
     request = Request(sources, held_out, Choices(**choices), destination, init, encoding, threads)
