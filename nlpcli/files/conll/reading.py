@@ -60,8 +60,6 @@ class ConllReader:
 
     def _settle_layout(self, lines: list[str], rows: list[int]) -> list[int]:
         """Learn the layout if these lines show it, and give `rows` without any header."""
-        if rows and "\r" in lines[rows[0]].rstrip(PADDING):
-            raise NlpcliError(f"{self._place(rows[0])}: its lines end in CR alone; save it with LF or CRLF")
         telling = [at for at in rows if not may_be_comment(lines[at]) or "\t" in lines[at].strip(PADDING)]
         if self._expected.format == "conllu":
             telling = [at for at in telling if not lines[at].startswith("#")]

@@ -43,6 +43,10 @@ def test_lines_keep_their_places(nlpcli, names):
     assert [len(line.split()) for line in lines] == [0, 8, 0, 4, 1, 0] and "\\x1b/" in lines[3]
 
 
+def test_lines_that_end_in_cr_alone_are_lines(nlpcli, names):
+    assert nlpcli("predict", names, stdin="Anna moved\r\rin May\r").out.count("\n") == 3
+
+
 def test_json_has_spans_with_offsets_into_the_line_as_given(nlpcli, names):
     line = "  Rene\u0301e  Rossi moved to Oslo."
     record, blank = nlpcli("predict", names, "--json", stdin=f"{line}\r\n\r\n").records
