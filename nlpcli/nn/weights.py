@@ -6,6 +6,8 @@ from nlpcli.core.arrays import Floats
 from nlpcli.files.container import Stored
 from nlpcli.nn.layer import Layer
 
+_LARGEST = 1e15  # no training leaves more, and products of more would overflow
+
 
 def weights_of(network: Layer) -> dict[str, Floats]:
     return {name: parameter.value for name, parameter in network.parameters().items()}
@@ -14,4 +16,5 @@ def weights_of(network: Layer) -> dict[str, Floats]:
 def load_weights(network: Layer, stored: Stored) -> None:
     """Give a network, which may have been made with `shapes_only`, the weights in a file."""
     for name, parameter in network.parameters().items():
-        parameter.value = stored.array(name, np.float32, parameter.value.shape)
+        parameter.value = W = stored.array(name, np.float32, parameter.value.shape)
+        stored.require(max(W.max(initial=0), -W.min(initial=0)) < _LARGEST, f"{name} holds an absurd weight")

@@ -157,6 +157,7 @@ def test_a_short_generation_imports_nothing_heavy(spawn, char_model, monkeypatch
         lambda stored: stored.header.pop("tokenizer"),
         lambda stored: stored.arrays.update({"tokenizer.tokens": stored.arrays["tokenizer.tokens"][:-2]}),
         lambda stored: stored.arrays["output.bias"].fill(np.nan),
+        lambda stored: stored.arrays["output.bias"].fill(-3e38),
     ],
 )
 def test_a_damaged_model_gets_a_message(nlpcli, char_model, tmp_path, damage):
