@@ -14,7 +14,6 @@ from nlpcli.core.threads import even_slices
 from nlpcli.tasks.classify.linear.bag_loops import NO_FEATURE, panel_to_rows, rows_to_weights, weights_to_rows
 from nlpcli.tasks.classify.tokens import Tokens, select_runs
 
-_FEW_LABELS = 4  # too few to be worth padding to a panel
 _ADDITIONS_AT_ONCE = 1 << 24  # so that Ctrl-C is heard
 
 
@@ -149,7 +148,7 @@ class Matrix:
 
 def panels(A: Floats) -> list[Floats]:
     """A's columns, sixteen at a time. One instruction adds a panel's row, and the cache holds them all."""
-    if A.shape[1] <= _FEW_LABELS:
+    if A.shape[1] == 1:  # two labels
         return [np.ascontiguousarray(A)]
     found = [_zeros(len(A), LANES) for _ in range(0, A.shape[1], LANES)]
     for at, panel in enumerate(found):
