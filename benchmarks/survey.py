@@ -41,7 +41,11 @@ def in_folder(folder: Path, command: str, **variables: object) -> Run:
 
 
 def timed(folder: Path, command: str, **variables: object) -> Run:
+    cache = variables["NLPCLI_CACHE"] = folder.parent / "cache"
+    compiled = set(cache.rglob("*"))
     first = in_folder(folder, command, **variables)
+    if set(cache.rglob("*")) != compiled:
+        return timed(folder, command, **variables)
     if first.seconds > QUICK_SECONDS:
         return first
     return min(first, in_folder(folder, command, **variables), key=lambda each: each.seconds)

@@ -18,6 +18,7 @@ ROOT = Path(__file__).parent.parent
 # Tests keep out of the user's cache, and child processes run this checkout.
 os.environ["NLPCLI_CACHE"] = str(ROOT / ".pytest_cache" / "nlpcli")
 os.environ["PYTHONPATH"] = str(ROOT)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of them would compile the source again
 # A run in the background ignores Ctrl-C, and its children would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from nlpcli.core.arrays import Floats, Ints
-from nlpcli.core.errors import NlpcliError
 from nlpcli.core.threads import Pool, even_slices
 from nlpcli.nn.layer import Pass, Probe
 from nlpcli.tasks.tracing import Traceable
@@ -90,12 +89,8 @@ class Recorder:
         self, ids: Ints, run: Pass, state: Floats | None, lengths: Ints | None = None
     ) -> tuple[Floats, dict[int, dict[str, Floats]]]:
         assert run.probe
-        with np.errstate(all="ignore"):
-            X, _ = self.model.embedding.lookup(ids, run)
-            state = self.model.encoder.forward(X, run, state, lengths)[0].state
-        if not np.isfinite(state).all():
-            raise NlpcliError("this model's states overflow, so its weights are ruined; train it again")
-        return state, run.probe.signals
+        X, _ = self.model.embedding.lookup(ids, run)
+        return self.model.encoder.forward(X, run, state, lengths)[0].state, run.probe.signals
 
     def _pass(self) -> Pass:
         return Pass(compiled=self.compiled, probe=Probe())

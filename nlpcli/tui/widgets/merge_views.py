@@ -9,8 +9,6 @@ from nlpcli.render.lines import Line, bar, fitted
 from nlpcli.render.palette import Palette
 from nlpcli.tokenizers.bpe.tracing import Trace
 
-_SHORTEST_BAR = 3  # cells
-
 
 def token_segments(trace: Trace, rank: int, palette: Palette) -> list[Segment]:
     """Neighbours differ in colour, and what this very merge made stands out."""
@@ -54,7 +52,7 @@ def pair_table(pairs: Sequence[tuple[tuple[str, str], int]], width: int, palette
         return [[Segment("no pair is left", palette.muted)]]
     names, highest = [" + ".join(pair) for pair, _ in pairs], pairs[0][1]
     count_width = len(f"{highest:,}")
-    name_width = min(max(map(cell_len, names)), width - count_width - 3 - _SHORTEST_BAR)
+    name_width = min(max(map(cell_len, names)), width - count_width - 2)
     return [
         [
             Segment(f"{count:{count_width},}  ", palette.muted),

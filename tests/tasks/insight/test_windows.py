@@ -64,11 +64,11 @@ def test_any_token_stays_text_in_json(nlpcli, planted):
     assert "".join(json.loads(line)["token"] for line in out.split("\n")[:-1]) == text
 
 
-def test_states_that_overflow_are_refused(nlpcli, untrained, saved):
+def test_weights_that_would_overflow_are_refused(nlpcli, untrained, saved):
     model = untrained("gru")
     for parameter in model.parameters().values():
         parameter.value[:] = np.sign(parameter.value) * 3e38
-    assert "weights are ruined" in nlpcli("inspect", saved(model), stdin="abc x").error
+    assert "absurd weight" in nlpcli("inspect", saved(model), stdin="abc x").error
 
 
 @pytest.mark.parametrize(("shape", "message"), [((10**15, 256), "its disk has"), ((2, 1), "text changed")])
