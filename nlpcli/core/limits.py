@@ -9,6 +9,7 @@ from nlpcli.core.wording import byte_size
 
 MAX_LINE_CHARACTERS = 1 << 26
 MAX_THREADS = 256
+LARGEST_VALUE = 1e15  # in a file; products of larger ones could overflow float32
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

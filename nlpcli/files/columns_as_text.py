@@ -1,7 +1,7 @@
 """A table's column of texts as running text, for the commands that have no use for its labels."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -13,12 +13,12 @@ from nlpcli.files.tables.options import FORMAT_OF_SUFFIX, Precedent, TableOption
 if TYPE_CHECKING:
     from nlpcli.files.tables.records import Table
 
-_SHORTEST_TEXTS = 15  # characters, on average; a column of less holds words or names
+_SHORTEST_TEXTS = 15  # bytes, on average; a column of less holds words or names
 
 
 @dataclass(frozen=True)
 class Column(Source):
-    """Its `blocks` are a table's texts, each ended by a line feed, in the table's encoding."""
+    """Its `blocks` are a table's texts, each on one line, in the table's encoding."""
 
     options: TableOptions = field(default_factory=TableOptions)
 
@@ -35,7 +35,7 @@ class Column(Source):
         table = self.table()
         notify(f"{self.name}: {table.description}")
         for records in filter(None, table.batches()):
-            yield encode("".join(f"{record.text}\n" for record in records))
+            yield encode("".join(record.text.replace("\n", " ") + "\n" for record in records))
         for remark in table.remarks:
             notify(remark)
 
@@ -59,10 +59,17 @@ def as_text(source: Source, column: str | None, encoding: str) -> Source:
 def _has_texts(column: Column) -> bool:
     try:
         table = column.table()
-        texts = [record.text for record in next(filter(None, table.batches()), [])]
+        records = next(filter(None, table.batches()), [])
     except NlpcliError:
         return False
-    may_be_prose = column.suffix == ".csv" and not (
-        table.columns and table.columns.names
-    )  # it has commas too
-    return not may_be_prose and sum(map(len, texts)) > _SHORTEST_TEXTS * len(texts)
+    if column.suffix == ".csv" and not (table.columns and table.columns.names):
+        return False  # prose has commas too
+    columns = list(zip(*(table.fields(record).values() for record in records), strict=False))
+    are_pairs = len(columns) == 2 and all(
+        _are_texts(each) and len(set(each)) > len(each) / 2 for each in columns
+    )
+    return not are_pairs and _are_texts([record.text for record in records])
+
+
+def _are_texts(cells: Sequence[str]) -> bool:
+    return sum(len(str(cell).encode("utf-8", "replace")) for cell in cells) > _SHORTEST_TEXTS * len(cells)

@@ -18,6 +18,10 @@ class History:
     training: list[tuple[float, float]] = field(default_factory=list)
     validation: list[tuple[float, float]] = field(default_factory=list)
 
+    @property
+    def seen(self) -> int:
+        return int(self.training[-1][0]) if self.training else 0
+
     def thinned(self) -> "History":
         """With the training loss averaged down to as many points as a plot can use."""
         points = np.array(self.training).reshape(-1, 2)

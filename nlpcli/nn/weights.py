@@ -3,10 +3,9 @@
 import numpy as np
 
 from nlpcli.core.arrays import Floats
+from nlpcli.core.limits import LARGEST_VALUE
 from nlpcli.files.container import Stored
 from nlpcli.nn.layer import Layer
-
-_LARGEST = 1e15  # no training leaves more, and products of more would overflow
 
 
 def weights_of(network: Layer) -> dict[str, Floats]:
@@ -17,4 +16,6 @@ def load_weights(network: Layer, stored: Stored) -> None:
     """Give a network, which may have been made with `shapes_only`, the weights in a file."""
     for name, parameter in network.parameters().items():
         parameter.value = W = stored.array(name, np.float32, parameter.value.shape)
-        stored.require(max(W.max(initial=0), -W.min(initial=0)) < _LARGEST, f"{name} holds an absurd weight")
+        stored.require(
+            max(W.max(initial=0), -W.min(initial=0)) < LARGEST_VALUE, f"{name} holds an absurd weight"
+        )

@@ -56,9 +56,10 @@ class Lexicon:
         """Each word's number. No word may be empty."""
         numbers, missed = np.empty(words.size, np.int32), np.empty(words.size, np.int32)
         batch = np.empty(2 * _BATCH, np.int64)  # room for the keys being looked up
-        if misses := _guess.sized(words.size * 3)(self._table, words, batch, numbers, missed):
-            search = _search.sized(misses * 4 + len(words.flat) / 8)
-            with self._adding:
+        misses = _guess.sized(words.size * 3)(self._table, words, batch, numbers, missed)
+        with self._adding:  # even with no miss: a guess may have found a word that `size` does not count yet
+            if misses:
+                search = _search.sized(misses * 4 + len(words.flat) / 8)
                 self._reserve(misses, len(words.flat), batch)
                 self._words.size = search(
                     self._table, self._words.storage, self.size, words, batch, missed[:misses], numbers

@@ -14,7 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
-from nlpcli.core.limits import MAX_LINE_CHARACTERS
+from nlpcli.core.limits import LARGEST_VALUE, MAX_LINE_CHARACTERS
 from nlpcli.core.notices import notify
 from nlpcli.core.threads import Pool
 from nlpcli.core.wording import counted
@@ -25,7 +25,6 @@ from nlpcli.vectors.space import Vectors
 _Rows: TypeAlias = tuple[list[bytes], Floats]
 
 _LONG_STRETCH = 1 << 19  # bytes
-_LARGEST = 1e15  # squares of anything larger could overflow float32
 _EXPECTED = "expected word vectors: nlpcli's own, word2vec's text, its binary named .bin, or GloVe's"
 
 
@@ -158,8 +157,8 @@ def _numbers_at_end(fields: list[bytes]) -> int:
 def _checked(name: str, keys: list[bytes], matrix: Floats, place: Callable[[int], str]) -> Vectors:
     if not keys:
         raise NlpcliError(f"{name}: holds no words; {_EXPECTED}")
-    if not -_LARGEST < matrix.min() <= matrix.max() < _LARGEST:
-        row = int(np.argmin((np.abs(matrix) < _LARGEST).all(axis=1)))
+    if not -LARGEST_VALUE < matrix.min() <= matrix.max() < LARGEST_VALUE:
+        row = int(np.argmin((np.abs(matrix) < LARGEST_VALUE).all(axis=1)))
         raise NlpcliError(
             f"{name}, {place(row)}: has a number that is not finite, or is huge; mend or remove it"
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 from nlpcli.core.arrays import Floats
 from nlpcli.core.errors import NlpcliError
+from nlpcli.core.limits import LARGEST_VALUE
 from nlpcli.core.notices import notify
 from nlpcli.core.wording import counted
 from nlpcli.files.sources import Source
@@ -18,7 +19,6 @@ from nlpcli.vectors.sparse import SparseRows
 
 _TOTALS = re.compile(r"(grand )?totals?|sum|all|Σ|count\(.*\)", re.IGNORECASE)
 _WITH_THOUSANDS_POINTS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
-_LARGEST = 1e15
 _CHARACTERS_JUDGED = 1 << 16
 _FIELD = re.compile(r'[^\s|;,"]+')
 _PLAIN_NUMBER = re.compile(r"\d+(\.\d+)?")
@@ -107,7 +107,7 @@ def _refuse_thousands_points(name: str, rows: Rows) -> None:
 
 def _count(field: str, place: str) -> float:
     count = parse_number(field)
-    if not (count == 0 or 1 / _LARGEST < count < _LARGEST):
+    if not (count == 0 or 1 / LARGEST_VALUE < count < LARGEST_VALUE):
         raise NlpcliError(
             f'{place}: "{field}" is not a count; write a plain number of 0 or more, such as 5648'
         )

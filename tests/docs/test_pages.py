@@ -23,7 +23,7 @@ def test_links_and_named_source_files_exist(page):
             r"^#+ (.*)", (page.parent / (link or page.name)).read_text("utf-8"), re.MULTILINE
         )
         assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], link
-    sources = re.findall(r"`((?:nlpcli|benchmarks|tests|core|files|nn|tasks|cli|tui|vectors|tokenizers)/[\w/]+\.py)`", text)
+    sources = re.findall(r"`(\w+/[\w/]+\.py)`", text)
     assert [
-        name for name in sources if not ((ROOT / name).exists() or (ROOT / "nlpcli" / name).exists())
+        name for name in sources if not ((ROOT / name).exists() or any((ROOT / "nlpcli").rglob(name)))
     ] == []

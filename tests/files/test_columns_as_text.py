@@ -7,7 +7,7 @@ from nlpcli.files.sources import find_source
 from nlpcli.files.text import read_text
 
 TABLE = 'id,review,label\n1,"a long, fine café song",pos\n2,"a dull and\nendless film",neg\n'
-TEXTS = "a long, fine café song\na dull and\nendless film\n"
+TEXTS = "a long, fine café song\na dull and endless film\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -23,6 +23,10 @@ def test_a_column_reads_as_text(tmp_path, encoding, column, expected):
     ("name", "text"),
     [
         ("t.txt", TABLE),
+        (
+            "t.tsv",
+            "a long and fine song\t这是一首很好的长歌\nit was a dull film\t这是一部乏味的电影\n",
+        ),
         ("t.csv", "word,a,b\napple,1,2\nbread,3,4\n"),
         ("t.csv", "Well, it was a long and fine song\nNo, it was a dull and endless film\n"),
     ],

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nlpcli.core.errors import NlpcliError
-from nlpcli.files.sources import Source
+from nlpcli.files.sources import Source, text_source
 from nlpcli.files.tables.delimited import RowSplitter
 from nlpcli.files.tables.labelled import read_examples
 from nlpcli.files.tables.options import Precedent, TableOptions
@@ -241,3 +241,14 @@ def test_only_a_plain_table_looks_labelled():
 def test_formulas_are_disarmed_and_numbers_left_alone():
     cells = ["=1+1", "+cmd", "-x", "@a", " =1", "\tx", "-1.5", "+3", "a=b"]
     assert list(map(spreadsheet_text, cells)) == [*("'" + cell for cell in cells[:6]), *cells[6:]]
+
+
+@pytest.mark.parametrize("header", ["text,label\n", "surname,category\n"])
+def test_single_words_with_a_label_missing_are_not_sentences(header):
+    rows = [f"name{at},{'' if at == 150 else 'ab'[at % 2]}\n" for at in range(300)]
+    assert len(read_examples([text_source(header + "".join(rows))]).texts) == 299
+
+
+def test_a_sentence_with_commas_is_not_a_header():
+    table = open_texts(text_source("fine\nPlease call, text, or email me\n"), TableOptions(), Precedent())
+    assert sum(map(len, table.batches())) == 2

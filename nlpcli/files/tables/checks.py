@@ -12,6 +12,7 @@ from nlpcli.files.tables.options import Precedent, TableOptions
 
 _ROWS_TO_JUDGE_BY = 2000
 _USUAL_WORD_AT_MOST = 8  # characters; a longer text without spaces may be Chinese or Thai
+_USUAL_SENTENCE_AT_MOST = 60  # words, on average
 _WORDS_FOR_NONE = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
 
 
@@ -42,11 +43,13 @@ def _are_tagged_sentences(examples: Examples) -> bool:
         return False
     if "O" in labels and any(label.startswith(("B-", "I-")) for label in set(labels)):
         return True
+    if examples.columns and "text" in map(str.casefold, examples.columns.names):
+        return False
     runs = [
         {labels[row] for row in run} for _, run in groupby(range(len(texts)), lambda row: lines[row] - row)
     ]
     mixed = sum(len(run) > 1 for run in runs)
-    return mixed >= max(2, len(runs) / 2, len(texts) / 200)
+    return mixed >= max(2, len(runs) / 2, len(texts) / _USUAL_SENTENCE_AT_MOST)
 
 
 def _refuse_identifiers(examples: Examples, precedent: Precedent) -> None:

@@ -107,7 +107,7 @@ def _refuse_table(name: str, lines: list[str], precedent: Precedent) -> None:
     before = precedent.columns
     names = {"text", before.names[before.text].casefold() if before and before.names else ""} - {""}
     for number, line in enumerate(lines[: MOST_TITLE_ROWS + 1], 1):
-        cells = [cell.strip('" ').casefold() for cell in re.split("[,;\t]", line[:1000])]
+        cells = [cell.strip('" ').casefold() for cell in re.split("[,;](?! )|\t", line[:1000])]
         if number == 1 and re.fullmatch(r'\s*\{\s*"[^"]*"\s*:.*\}\s*', line):
             found, formats = "JSON Lines", "jsonl"
         elif len(cells) > 1 and not names.isdisjoint(cells):

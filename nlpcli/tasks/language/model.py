@@ -81,10 +81,6 @@ class LanguageModel(Layer, Savable):
         name = "Transformer" if shape.model == "transformer" else shape.model.upper()
         return f"{name} {shape.layers}×{shape.hidden} on {self.tokenizer.unit}s"
 
-    @property
-    def tokens_seen(self) -> int:
-        return int(self.history.training[-1][0]) if self.history.training else 0
-
     def set_dropout(self, rate: float) -> None:
         self.architecture = dataclasses.replace(self.architecture, dropout=rate)
         self.encoder.dropout = rate
@@ -117,7 +113,7 @@ class LanguageModel(Layer, Savable):
             "parameters": self.parameter_count(),
             "unit": self.tokenizer.unit,
             "vocab_size": self.tokenizer.size,
-            "tokens_seen": self.tokens_seen,
+            "tokens_seen": self.history.seen,
             "validation_loss": self.validation_loss,
         }
 

@@ -83,7 +83,7 @@ class LanguageCourse(Course[LanguageModel]):
 
     def conclude(self, plan: Plan[LanguageModel], pool: Pool) -> tuple[str, dict[str, float]]:
         corpus = self._corpus
-        held_out, seen = len(corpus.held_out), plan.model.tokens_seen
+        held_out, seen = len(corpus.held_out), plan.model.history.seen
         # The validations have read all of a short text, and a long one must not take longer than the run.
         if SAMPLED_TOKENS < held_out <= seen:
             loss = total_loss(plan.model, [corpus.held_out], pool) / held_out

@@ -65,7 +65,7 @@ class Translator(Layer, Savable):
             "vocab_size": self.source.size,
             "target_unit": self.target.unit,
             "target_vocab_size": self.target.size,
-            "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
+            "tokens_seen": self.history.seen,
             "validation_loss": min((loss for _, loss in self.history.validation), default=None),
         }
 

@@ -116,7 +116,7 @@ class Tagger(Layer, Savable):
             "pretrained_words": len(self.vectors),
             "column": self.tagset.layout.tag_title,
             "tags": self.tags,
-            "tokens_seen": int(self.history.training[-1][0]) if self.history.training else 0,
+            "tokens_seen": self.history.seen,
             "validation_loss": min((loss for _, loss in self.history.validation), default=None),
         }
 

@@ -26,7 +26,7 @@ class SummedEmbedding(Layer):
 
         def backward(dX: Floats) -> None:
             if self.weight.lazy:
-                run.row_gradients[self.weight] = [(rows, dX) for rows in features.T]
+                run.row_gradients.setdefault(self.weight, []).extend((rows, dX) for rows in features.T)
             else:
                 run.add_gradient(self.weight, d_table := run.zeros(table.shape, table.dtype))
                 _scatter(d_table, features, np.ascontiguousarray(dX))

@@ -9,12 +9,14 @@ from nlpcli.files.sources import Source
 from nlpcli.files.text import read_lines
 
 _USUAL = "a word and then its count, as in: low 5"
-_COUNT = "(?P<count>[0-9]{1,18})"
+_GROUPED = "[0-9]{1,3}(?:,[0-9]{3}){1,5}"  # as in 5,200
+_COUNT = f"(?P<count>[0-9]{{1,18}}|{_GROUPED})"
 _CELL = r'(?P<quote>"?)(?P<word>(?<=")[^"]+|[^,;"\t]*[^\s,;"])(?P=quote)'
+_CSV = rf'(?!.*\s{_GROUPED}\s*$) *+{_CELL} *[,;] *"?{_COUNT}"?[\s,;]*'
 # Of those that fit most of a table's first rows, the first is asked of them all.
 _LAYOUTS = {
-    re.compile(rf" {{3,}}{_COUNT} (?P<word>.*)"): "a count and then its word, as uniq -c prints them",
-    re.compile(rf' *+{_CELL} *[,;] *"?{_COUNT}"?[\s,;]*'): "a word and then its count, as in: low,5",
+    re.compile(rf"(?=[ 0-9]{{6}}[0-9]) *{_COUNT} (?P<word>.*)"): "a count and its word, as from uniq -c",
+    re.compile(_CSV): "a word and then its count, as in: low,5",
     re.compile(rf"\s*(?P<word>\S.*)(?<=\S)[ \t]+{_COUNT}\s*"): _USUAL,
     re.compile(rf"\s*{_COUNT}[ \t,;]++(?P<word>\S+)\s*"): "a count and then its word, as in: 5 low",
 }
@@ -48,4 +50,4 @@ def _rows(lines: Iterable[str], name: str) -> Iterator[tuple[str, int]]:
             raise NlpcliError(
                 f"{name}, line {number}: should be {_LAYOUTS[layout] if fits[layout] else _USUAL}"
             )
-        yield row["word"], int(row["count"])
+        yield row["word"], int(row["count"].replace(",", ""))
