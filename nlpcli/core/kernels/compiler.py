@@ -13,7 +13,8 @@ from nlpcli.core.kernels.kernel import CALLEES, ArgumentType
 
 # Sums may be reordered and fused, which lets loops vectorize; NaN and infinity keep their meaning.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz", "arcp"}, "error_model": "numpy"}
-_INLINED = {**_OPTIONS, "forceinline": True, "_nrt": False}
+_UNWRAPPED = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # only compiled code calls them
+_INLINED = {**_OPTIONS, **_UNWRAPPED, "forceinline": True, "_nrt": False}
 _NUMBA_TYPES = {int: numba.int64, float: numba.float64, bool: numba.boolean, None: numba.void}
 _RUNTIME_PREFIXES = ("numba_", "NRT_", "Py", "_Py")
 
