@@ -4,6 +4,13 @@ import pytest
 from nlpcli.nn.layer import Pass
 
 
+@pytest.fixture(autouse=True)
+def reseeded(request):
+    """A module's `random` gives each test the same numbers, whichever tests ran before it."""
+    if isinstance(random := getattr(request.module, "random", None), np.random.Generator):
+        random.bit_generator.state = np.random.default_rng(0).bit_generator.state
+
+
 @pytest.fixture
 def check_gradients():
     """Compares a backward pass with finite differences, in float64.

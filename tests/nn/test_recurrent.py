@@ -111,7 +111,7 @@ def test_a_cell_that_never_forgets_or_writes_keeps_its_value():
     state = random.normal(size=(2, 1, 4)).astype(np.float32)
     run = Pass(compiled=True, probe=Probe())
     (_, final), _ = layer.forward(random.normal(size=(500, 1, 3)).astype(np.float32), run, state)
-    np.testing.assert_allclose(final[1], state[1], rtol=1e-4)
+    np.testing.assert_array_equal(final[1], state[1])
     assert list(run.probe.signals[0]) == ["hidden", "cell", "input", "forget", "candidate", "output"]
 
 
