@@ -7,11 +7,11 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TextIO, TypeAlias, cast
 
 from nlpcli.core.errors import NlpcliError
 from nlpcli.core.limits import require_memory
@@ -50,6 +50,7 @@ class Source:
         if self.data is not None:
             return io.BytesIO(self.data)
         if self.path is None:
+            widen_pipe(sys.stdin)
             return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
         if library := _DECOMPRESSORS.get(self.path.suffix.lower()):
             return cast(io.BufferedIOBase, import_module(library).open(self.path, "rb"))
@@ -120,6 +121,15 @@ def find_sources(names: Input | Iterable[Input]) -> list[Source]:
 
 def text_source(text: str, name: str = "the text") -> Source:
     return Source(name, data=text.encode("utf-8", "surrogateescape"))
+
+
+def widen_pipe(stream: TextIO) -> None:
+    """At the usual 64 kB, batches are too small to share among threads, and the writer keeps waiting."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it need not be a pipe
+            fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, BLOCK_BYTES)
 
 
 def is_stdin_a_pipe() -> bool:

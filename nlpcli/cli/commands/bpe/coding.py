@@ -1,6 +1,5 @@
 """`bpe encode` and `bpe decode`."""
 
-import contextlib
 import sys
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import click
 from nlpcli.cli import options, output
 from nlpcli.cli.commands.bpe import shared
 from nlpcli.core.errors import NlpcliError
-
-_PIPE_BYTES = 1 << 20
+from nlpcli.files.sources import widen_pipe
 
 
 @click.command(
@@ -66,7 +64,7 @@ def encode(
     if tokenizer.rules.prefix_space or tokenizer.rules.nfc:
         output.say(f"{path}: adds a space or normalizes the text, so decoding may not give the same bytes")
     job = Encoding(tokenizer, sources, special, encoding, threads)
-    _widen_pipes()
+    widen_pipe(sys.stdout)
     if array:
         from nlpcli.cli.progress import follow
         from nlpcli.core.events import Event, Finished
@@ -122,7 +120,7 @@ def decode(
     from nlpcli.tokenizers.bpe.decoding import decode_source
 
     tokenizer = load_tokenizer(path, pattern)
-    _widen_pipes()
+    widen_pipe(sys.stdout)
     for source in find_sources(files):
         for text in decode_source(tokenizer, source, as_ids=ids, encoding=encoding, threads=threads):
             if output.on_terminal():
@@ -135,13 +133,3 @@ def _coloured(lines: bytes) -> bytes:
     return "\n".join(
         " ".join(shared.coloured(line.split(" "))) for line in lines.decode().split("\n")
     ).encode()
-
-
-def _widen_pipes() -> None:
-    """At the usual 64 kB, processes spend more time waking each other than working."""
-    if sys.platform == "linux":
-        import fcntl
-
-        for stream in filter(None, (sys.stdin, sys.stdout)):
-            with contextlib.suppress(OSError):  # it need not be a pipe
-                fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
