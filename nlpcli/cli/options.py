@@ -1,7 +1,8 @@
 """Arguments and options that mean the same in every command, and help that ends in examples."""
 
 import math
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ import click
 
 from nlpcli.cli.output import QUIET
 from nlpcli.core.limits import MAX_THREADS
+
+_USUAL_ENCODING = "utf-8-sig"
 
 # Existence is checked where the file is opened, so that the Python API gives the same messages.
 PATH = click.Path(path_type=Path, readable=False)
@@ -72,6 +75,11 @@ def at_most_one(**given: object) -> None:
         raise click.UsageError(f"{' and '.join(names)} cannot be used together; choose one.")
 
 
+def typed_again(words: Iterable[str], encoding: str) -> str:
+    """The command line that reads the same input again, for telling the user how to resume."""
+    return shlex.join(["nlpcli", *words, *([] if encoding == _USUAL_ENCODING else ["--encoding", encoding])])
+
+
 def _check_encoding(context: click.Context, parameter: click.Parameter, name: str) -> str:
     try:
         "a".encode(name, "replace")
@@ -87,7 +95,7 @@ def _note_quiet(context: click.Context, parameter: click.Parameter, is_quiet: bo
 files = click.argument("files", metavar="[FILE...]", nargs=-1, type=INPUT)
 encoding = click.option(
     "--encoding",
-    default="utf-8-sig",
+    default=_USUAL_ENCODING,
     metavar="NAME",
     callback=_check_encoding,
     help="Encoding of the input.  [default: UTF-8]",

@@ -51,8 +51,7 @@ class Column(Source):
 def as_text(source: Source, column: str | None, encoding: str) -> Source:
     """`column` of a table; with none named, the texts of a file that plainly is a table; else `source`."""
     texts = Column(**vars(source), options=TableOptions(text=column, encoding=encoding))
-    can_be_read_twice = source.data is not None or (source.path is not None and source.path.is_file())
-    is_table = source.suffix in FORMAT_OF_SUFFIX and can_be_read_twice
+    is_table = source.suffix in FORMAT_OF_SUFFIX and source.can_be_read_twice
     return texts if column is not None or (is_table and _has_texts(texts)) else source
 
 

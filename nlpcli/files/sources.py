@@ -38,6 +38,10 @@ class Source:
         return self.path is None and self.data is None
 
     @property
+    def can_be_read_twice(self) -> bool:
+        return self.data is not None or (self.path is not None and self.path.is_file())
+
+    @property
     def size(self) -> int | None:
         """How many bytes will come, if that is known without reading them."""
         if self.data is not None:
@@ -72,7 +76,7 @@ class Source:
 
     def held(self) -> "Source":
         """The same input in a form that can be read twice, or by another process."""
-        if self.data is not None or (self.path is not None and self.path.is_file()):
+        if self.can_be_read_twice:
             return self
         memory = io.BytesIO()
         for block in self.blocks():

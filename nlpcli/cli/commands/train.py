@@ -1,6 +1,5 @@
 import functools
 import pkgutil
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -71,17 +70,8 @@ def command(
     options.at_most_one(holdout=chosen["holdout"], valid=valid or None)
     options.at_most_one(tui=tui, json=as_json)
 
-    again = [
-        "nlpcli",
-        "train",
-        *files,
-        "-o",
-        str(output),
-        *(word for name in valid for word in ("--valid", name)),
-    ]
-    if encoding != "utf-8-sig":
-        again += ["--encoding", encoding]
-    destination = Destination(output, resume, restart, checkpoint_every, shlex.join(again))
+    again = ["train", *files, "-o", str(output), *(word for name in valid for word in ("--valid", name))]
+    destination = Destination(output, resume, restart, checkpoint_every, options.typed_again(again, encoding))
     sources, valid_sources = find_sources(files), [find_source(name) for name in valid]
     request = Request(sources, valid_sources, Choices(**chosen), destination, init, encoding, threads)
     chosen_task, request = choose_task(request, task)

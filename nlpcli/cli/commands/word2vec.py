@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -85,10 +84,9 @@ def command(
     options.at_most_one(from_text=from_text, text=column)
     if resume:
         Checkpoint(resume).require_same(vector_options.given(chosen))
-    again = ["nlpcli", "word2vec", *files, "-o", str(path), *["--from-text"] * from_text]
+    again = ["word2vec", *files, "-o", str(path), *["--from-text"] * from_text]
     again += ["--lean"] * bool(lean) + ["--text", column or ""] * bool(column)
-    again += ["--encoding", encoding] * (encoding != "utf-8-sig")
-    destination = Destination(path, resume, restart, checkpoint_every, shlex.join(again))
+    destination = Destination(path, resume, restart, checkpoint_every, options.typed_again(again, encoding))
     is_table, wanted = False if from_text else None, settings.Word2VecSettings(**chosen)
     sources = vector_options.sources(files, column, encoding, as_they_are=from_text)
     request = Request(sources, wanted, encoding, threads, is_table, lean, destination)

@@ -16,9 +16,8 @@ from nlpcli.files.text import normalized
 Place: TypeAlias = Callable[[int], str]  # how a message names one of the sentence's lines
 
 _ALWAYS_SPECIFIED = ("UPOS", "XPOS", "DEPREL")  # in other columns, `_` is a tag like any other
-_SPREADSHEET_QUOTED = re.compile(
-    r'"[^",]*(?:(?:""|,)[^",]*)+"'
-)  # as a token with a quote or a comma is saved
+# As a spreadsheet saves a token with a quote or a comma.
+_SPREADSHEET_QUOTED = re.compile(r'"[^",]*(?:(?:""|,)[^",]*)+"')
 
 
 @dataclass

@@ -3,7 +3,7 @@ import pytest
 from nlpcli.files.sources import text_source
 from nlpcli.tokenizers.bpe.count_tables import table_rows
 
-SMALL = {f"w{number}": 2 for number in range(120)}
+SMALL_FIRST = {f"w{number}": 2 for number in range(120)} | {"the": 27_000, "of": 12_345_678}
 
 
 @pytest.mark.parametrize(
@@ -11,10 +11,7 @@ SMALL = {f"w{number}": 2 for number in range(120)}
     [
         ("low 5,200\nlower 2,100\n", {"low": 5200, "lower": 2100}),
         ('low,"5,200"\nnew york,21\n', {"low": 5200, "new york": 21}),
-        *(
-            ("".join(f"{count:7} {word}\n" for word, count in counts.items()), counts)
-            for counts in [SMALL | {"the": 27_000, "of": 12_345_678}]
-        ),
+        ("".join(f"{count:7} {word}\n" for word, count in SMALL_FIRST.items()), SMALL_FIRST),
     ],
     ids=["grouped", "grouped in CSV", "uniq -c"],
 )
